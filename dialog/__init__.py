@@ -1,0 +1,1 @@
+"""voxdialog: an offline voice dialogue runtime."""
