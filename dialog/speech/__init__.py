@@ -1,0 +1,1 @@
+"""Hearing and speaking: audio, voice detection, pronunciations, recognisers and voices."""
