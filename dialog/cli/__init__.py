@@ -1,0 +1,25 @@
+"""The `voxdialog` command. Each command imports what it needs when it runs, to start fast."""
+
+import sys
+
+import typer
+
+from dialog.cli import chat, parse, recognize, talk
+from dialog.errors import InputError
+
+app = typer.Typer(
+    help="An offline voice dialogue runtime.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (talk.talk, chat.chat, parse.parse, recognize.recognize):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="voxdialog")
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,46 @@
+"""Arguments and conventions that several commands share."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, TextIO
+
+import typer
+
+FlowPath = Annotated[Path, typer.Argument(metavar="FLOW", help="A flow file in YAML.")]
+GrammarSource = Annotated[
+    str, typer.Argument(metavar="GRAMMAR", help="A grammar file, or a built-in such as builtin:grammar/date.")
+]
+Rules = Annotated[list[str] | None, typer.Option("--rule", help="Activate only this rule. Repeatable.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
+Now = Annotated[
+    datetime | None,
+    typer.Option(parser=datetime.fromisoformat, metavar="ISO", help="Fix the clock, as in 2027-03-01T09:00."),
+]
+Confirm = Annotated[
+    Literal["none", "echo", "implicit", "explicit", "summary", "adaptive"] | None,
+    typer.Option(help="Replace the flow's default way of confirming."),
+]
+Initiative = Annotated[
+    Literal["mixed", "system"] | None, typer.Option(help="Replace the flow's default initiative.")
+]
+
+
+@contextmanager
+def results_only() -> Iterator[TextIO]:
+    """Gives standard output, and sends whatever else is printed to standard error."""
+    results = sys.stdout
+    with redirect_stdout(sys.stderr):
+        yield results
+
+
+def print_json(row: dict[str, Any], file: TextIO | None = None) -> None:
+    print(json.dumps(row), file=file, flush=True)
+
+
+def input_lines() -> Iterator[str]:
+    for line in sys.stdin.buffer:
+        yield line.decode("utf-8-sig", errors="replace").rstrip("\r\n")

@@ -1,0 +1,134 @@
+"""The rule model. Every grammar syntax, and every phrase in a flow, is read into these classes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from dialog.errors import Location
+
+if TYPE_CHECKING:
+    from dialog.grammar.steps import Step
+    from dialog.grammar.tags import Effect
+
+
+@dataclass(slots=True, eq=False)
+class Token:
+    """A word, or several that were quoted as one, in the grammar's own spelling."""
+
+    text: str
+
+
+@dataclass(slots=True, eq=False)
+class Tag:
+    source: str
+    location: Location
+    effect: Effect | None = field(default=None, repr=False)  # worked out on first use
+
+
+@dataclass(slots=True, eq=False)
+class Reference:
+    name: str
+    location: Location
+    rule: Rule = field(init=False, repr=False)  # set by linking
+
+    @classmethod
+    def to(cls, rule: Rule) -> Reference:
+        reference = cls(rule.name, rule.location)
+        reference.rule = rule
+        return reference
+
+
+@dataclass(slots=True, eq=False)
+class Sequence:
+    items: tuple[Expansion, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Choice:
+    items: tuple[Expansion, ...]
+    weights: tuple[float, ...] | None = None
+
+    def weighted(self) -> list[tuple[Expansion, float]]:
+        """The items that can be said, likeliest first."""
+        if self.weights is None:
+            return [(item, 1.0) for item in self.items]
+        possible = [pair for pair in zip(self.items, self.weights, strict=True) if pair[1] > 0]
+        return sorted(possible, key=lambda pair: -pair[1])
+
+
+@dataclass(slots=True, eq=False)
+class Repeat:
+    item: Expansion
+    least: int
+    most: int | None  # None: no end
+    probability: float | None = None  # of each repetition beyond `least`
+
+
+@dataclass(slots=True, eq=False)
+class Garbage:
+    """Any words, or none."""
+
+
+Expansion = Token | Tag | Reference | Sequence | Choice | Repeat | Garbage
+
+NULL = Sequence(())
+VOID = Choice(())
+GARBAGE = Garbage()
+SPECIAL_RULES: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID, "GARBAGE": GARBAGE}
+
+
+@dataclass(slots=True, eq=False)
+class Rule:
+    name: str
+    body: Expansion = field(repr=False)
+    public: bool
+    location: Location
+    document: Document = field(repr=False)
+    entry: Step | None = field(default=None, repr=False)  # compiled on first use
+
+
+@dataclass(eq=False)
+class Document:
+    """One grammar file."""
+
+    file: str
+    name: str = ""
+    language: str | None = None
+    mode: Literal["voice", "dtmf"] = "voice"
+    tag_format: str | None = None
+    rules: dict[str, Rule] = field(default_factory=dict)
+    imports: list[Reference] = field(default_factory=list)
+    scripts: list[Tag] = field(default_factory=list)  # global tags
+    pronunciations: dict[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)
+
+
+def sequence(*items: Expansion) -> Expansion:
+    return items[0] if len(items) == 1 else Sequence(items)
+
+
+def optional(item: Expansion) -> Repeat:
+    return Repeat(item, 0, 1)
+
+
+def parts(expansion: Expansion) -> tuple[Expansion, ...]:
+    if isinstance(expansion, Sequence | Choice):
+        return expansion.items
+    return (expansion.item,) if isinstance(expansion, Repeat) else ()
+
+
+def levels(expansion: Expansion) -> Iterator[list[Expansion]]:
+    """An expansion, then its parts, then theirs. It does not enter other rules."""
+    level = [expansion]
+    while level:
+        yield level
+        level = [part for item in level if type(item) is not Token for part in parts(item)]
+
+
+def references(expansion: Expansion) -> list[Reference]:
+    return [item for level in levels(expansion) for item in level if type(item) is Reference]
+
+
+def tags(expansion: Expansion) -> list[Tag]:
+    return [item for level in levels(expansion) for item in level if type(item) is Tag]
