@@ -86,6 +86,7 @@ class Rule:
     public: bool
     location: Location
     document: Document = field(repr=False)
+    spoken: bool = True  # False for what is only ever typed, which the word graph leaves out
     entry: Step | None = field(default=None, repr=False)  # compiled on first use
 
 

@@ -79,6 +79,8 @@ class _Unfolder:
                 network.skip(source, target, cost)
 
     def _refer(self, rule: Rule, source: int, target: int, cost: float, copies: _Copies) -> None:
+        if not rule.spoken:
+            return
         if rule not in copies:
             copies[rule] = self.network.new_state(), self.network.new_state()
             self._pending.append((rule, copies))

@@ -1,0 +1,64 @@
+"""What goes into the manager."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Started:
+    now: datetime
+    call_id: str = ""
+    number: str | None = None
+    dialled: str | None = None
+
+
+@dataclass(frozen=True)
+class ClockRead:
+    """Keeps `now` current in a long call."""
+
+    now: datetime
+
+
+@dataclass(frozen=True)
+class Heard:
+    """Words that were spoken or typed. Speech that the recogniser rejected has no text."""
+
+    text: str
+    confidence: float = 1.0
+    alternatives: tuple["Heard", ...] = ()
+
+
+@dataclass(frozen=True)
+class Keyed:
+    """A finished run of key presses."""
+
+    keys: str
+
+
+@dataclass(frozen=True)
+class Silence:
+    """The caller said nothing in time."""
+
+
+@dataclass(frozen=True)
+class HungUp:
+    """The caller is gone."""
+
+
+@dataclass(frozen=True)
+class Returned:
+    """The back end's answer to `Invoke`."""
+
+    result: Any = None
+
+
+@dataclass(frozen=True)
+class Failed:
+    """The back end raised an exception or ran out of time."""
+
+    timed_out: bool = False
+
+
+CallerEvent = Heard | Keyed | Silence | HungUp
+Event = Started | ClockRead | CallerEvent | Returned | Failed

@@ -1,0 +1,134 @@
+"""The dialogue manager: events in, actions out. It does no I/O and reads no clock."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+from transitions import Machine
+
+from dialog.errors import InputError
+from dialog.flow import Flow
+from dialog.manager import navigation
+from dialog.manager.actions import Action, End, Invoke, Listen
+from dialog.manager.context import Context
+from dialog.manager.events import ClockRead, Event, Failed, Heard, HungUp, Keyed, Returned, Silence, Started
+from dialog.manager.state import CallState
+from dialog.manager.steps import finish_invocation, run_steps
+from dialog.manager.turns import take_turn
+
+logger = logging.getLogger("voxdialog")
+
+MAX_ERRORS = 3  # between two turns of the caller's; an `error` handler can lead back to the fault
+
+# An event that has no row for the current phase is late or out of turn, and is ignored.
+TRANSITIONS: list[Any] = [
+    [Started.__name__, "new", "running"],
+    [Heard.__name__, "listening", "running"],
+    [Keyed.__name__, "listening", "running"],
+    [Silence.__name__, "listening", "running"],
+    [HungUp.__name__, "listening", "running"],
+    [Returned.__name__, "waiting", "running"],
+    [Failed.__name__, "waiting", "running"],
+    [Listen.__name__, "running", "listening"],
+    [Invoke.__name__, "running", "waiting"],
+    [End.__name__, "running", "ended"],
+]
+
+
+class Manager:
+    """One call. Many managers can share a flow."""
+
+    def __init__(self, flow: Flow, state: CallState | None = None) -> None:
+        self.flow = flow
+        self.state = state or CallState()
+        # One machine for each call, because threads cannot share one.
+        self._machine: Any = Machine(
+            states=["new", "running", "listening", "waiting", "ended"],
+            transitions=TRANSITIONS,
+            initial=self.state.phase,
+            auto_transitions=False,
+        )
+
+    def handle(self, event: Event) -> list[Action]:
+        state = self.state
+        if isinstance(event, ClockRead) or (isinstance(event, Started) and state.phase == "new"):
+            state.now = event.now
+        # During a function, a hang-up waits for the result, so that the flow learns what was done.
+        state.caller_gone |= isinstance(event, HungUp) and state.phase == "waiting"
+        if type(event).__name__ not in self._machine.get_triggers(state.phase):
+            return []
+        self._machine.trigger(type(event).__name__)
+        context = Context(self.flow, state)
+        self._guarded(context, lambda: _react(context, event))
+        if state.outcome is not None:
+            context.actions.append(End(state.outcome))
+        self._machine.trigger(type(context.actions[-1]).__name__)
+        state.phase = self._machine.state
+        return context.actions
+
+    def _guarded(self, context: Context, react: Callable[[], None]) -> None:
+        """A fault in the flow is logged, and the caller gets the `error` event."""
+        for attempt in (react, lambda: navigation.raise_event(context, "error")):
+            try:
+                attempt()
+                run_steps(context)
+                return
+            except (InputError, navigation.RunawayError) as error:
+                logger.error("%s", error)
+                context.state.errors += 1
+                context.state.effort = 0
+            if context.state.errors > MAX_ERRORS:
+                break
+        context.say(context.wording("error"))
+        context.state.outcome = "error"
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Every slot filled so far, confirmed or not."""
+        return {name: fill.value for name, fill in self.state.position.slots.items()}
+
+    @property
+    def asking(self) -> str | None:
+        return next(iter(self._slots_in_question("slot")), None)
+
+    @property
+    def confirming(self) -> tuple[str, ...]:
+        return self._slots_in_question("confirm", "summary")
+
+    def _slots_in_question(self, *kinds: str) -> tuple[str, ...]:
+        question = self.state.position.stack[-1].question if self.state.phase == "listening" else None
+        return question.slots if question and question.kind in kinds else ()
+
+    def save(self) -> str:
+        """The call's state as JSON."""
+        return _adapter().dump_json(self.state).decode()
+
+    @classmethod
+    def restore(cls, flow: Flow, saved: str) -> Self:
+        return cls(flow, _adapter().validate_json(saved))
+
+
+def _react(context: Context, event: Event) -> None:
+    state = context.state
+    match event:
+        case Started():
+            state.call_id, state.caller = event.call_id, {"number": event.number, "dialled": event.dialled}
+            navigation.abandon_for(context, "main")
+        case Heard() | Keyed() | Silence():
+            state.effort = state.errors = 0
+            take_turn(context, event)
+        case HungUp():
+            state.caller_gone = state.hangup_handled = True
+            navigation.raise_event(context, "hangup")
+        case Returned() | Failed():
+            finish_invocation(context, event)
+            if state.caller_gone and not state.hangup_handled:
+                state.outcome, state.hangup_handled = None, True
+                navigation.raise_event(context, "hangup")
+
+
+@cache
+def _adapter() -> TypeAdapter[CallState]:
+    return TypeAdapter(CallState)

@@ -1,0 +1,74 @@
+"""Cuts an utterance into the phrases of a vocabulary, and the unknown words between them."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from dialog.flow.forms import Slot
+from dialog.flow.language import Keyword
+from dialog.flow.vocabulary import Reading, SlotPhrase, Vocabulary
+from dialog.grammar import Parse
+from dialog.grammar.words import split_words
+
+MAX_WORDS = 300
+
+
+@dataclass
+class Segment:
+    """Some words, with every way to read them. An unknown word has none."""
+
+    words: list[str]
+    readings: list[tuple[Reading, Parse]] = field(default_factory=list)
+
+    @property
+    def keywords(self) -> list[Keyword]:
+        return [reading for reading, _ in self.readings if isinstance(reading, Keyword)]
+
+    def phrases(self, kind: str) -> list[tuple[Slot, Parse]]:
+        return [(r.slot, parse) for r, parse in self.readings if isinstance(r, SlotPhrase) and r.kind == kind]
+
+    @property
+    def is_filler(self) -> bool:
+        return bool(self.readings) and all(_is_slight(reading) for reading, _ in self.readings)
+
+
+def segment(text: str, vocabulary: Vocabulary) -> list[Segment]:
+    """The cut that explains the most words with the fewest phrases."""
+    words = [word for word in split_words(text) if word not in vocabulary.language.hesitations]
+    if len(words) > MAX_WORDS:
+        return []
+    found: dict[int, dict[int, Segment]] = defaultdict(dict)  # by start, then by end
+    for start, end, parse in vocabulary.phrases.spot(words):
+        here = found[start].setdefault(end, Segment(words[start:end]))
+        here.readings += [(reading, parse) for reading in vocabulary.readings[parse.rule]]
+    _drop_cues_that_split_values(found)
+
+    # For each start, the best score for the rest of the words, and the segment that begins them.
+    best: list[tuple[float, Segment]] = [(0.0, Segment([]))] * (len(words) + 1)
+    for start in reversed(range(len(words))):
+        best[start] = best[start + 1][0], Segment([words[start]])
+        for end, candidate in sorted(found[start].items()):
+            score = best[end][0] + (end - start - 0.1) * (0.01 if candidate.is_filler else 1)
+            if score >= best[start][0] - 1e-9:
+                best[start] = score, candidate
+    segments, position = [], 0
+    while position < len(words):
+        segments.append(best[position][1])
+        position += len(segments[-1].words)
+    return segments
+
+
+def _is_slight(reading: Reading) -> bool:
+    """Such words must never take one away from a value or its cue."""
+    return reading is Keyword.FILLER or (isinstance(reading, SlotPhrase) and reading.kind == "pointer")
+
+
+def _drop_cues_that_split_values(found: dict[int, dict[int, Segment]]) -> None:
+    """In "in the north american style", the cue "in the" does not get to claim "north"."""
+    spans = [(start, end, here) for start, ends in found.items() for end, here in ends.items()]
+    listed = [
+        (start, end) for start, end, here in spans if any(not s.type.name for s, _ in here.phrases("value"))
+    ]
+    for start, end, here in spans:
+        only_cues = len(here.phrases("cue")) == len(here.readings)
+        if only_cues and any(start < first < end < last for first, last in listed):
+            del found[start][end]

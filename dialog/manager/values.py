@@ -1,0 +1,89 @@
+"""The values that a call holds, and their forms in JSON."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from enum import Enum
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, PlainSerializer
+
+_TAGGED: dict[str, Any] = {
+    "$datetime": datetime.fromisoformat,
+    "$date": date.fromisoformat,
+    "$time": time.fromisoformat,
+    "$Decimal": Decimal,
+    "$timedelta": lambda seconds: timedelta(seconds=seconds),
+}
+
+
+def plain(value: Any) -> Any:
+    """A copy of a function's result, made of records, lists, text, numbers, dates and times."""
+    match value:
+        case Enum():
+            return plain(value.value)
+        case None | bool() | int() | float() | str() | Decimal() | date() | time() | timedelta():
+            return value
+        case Mapping():
+            return {key if isinstance(key, int) else str(key): plain(item) for key, item in value.items()}
+        case BaseModel():
+            return plain(value.model_dump())
+        case _ if dataclasses.is_dataclass(value):
+            return {field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        case _ if hasattr(value, "keys"):  # a database row
+            return plain(dict(value))
+        case tuple() if hasattr(value, "_asdict"):
+            return plain(value._asdict())
+        case Iterable():
+            return [plain(item) for item in value]
+        case _ if fields := getattr(value, "__dict__", None):
+            return plain({name: item for name, item in fields.items() if not name.startswith("_")})
+    return str(value)
+
+
+def shown(value: Any) -> Any:
+    """For people and tests: dates as 2027-03-02 and times as 17:30."""
+    match value:
+        case dict():
+            return {key: shown(item) for key, item in value.items()}
+        case list():
+            return [shown(item) for item in value]
+        case datetime() | time():
+            return value.isoformat(timespec="minutes")
+        case date() | Decimal() | timedelta():
+            return str(value)
+    return value
+
+
+def _encode(value: Any) -> Any:
+    match value:
+        case dict() if all(isinstance(key, str) and not key.startswith("$") for key in value):
+            return {key: _encode(item) for key, item in value.items()}
+        case dict():
+            return {"$pairs": [[key, _encode(item)] for key, item in value.items()]}
+        case list():
+            return [_encode(item) for item in value]
+        case timedelta():
+            return {"$timedelta": value.total_seconds()}
+    for kind in (datetime, date, time, Decimal):
+        if isinstance(value, kind):
+            return {f"${kind.__name__}": str(value)}
+    return value
+
+
+def _decode(value: Any) -> Any:
+    match value:
+        case {"$pairs": pairs}:
+            return {key: _decode(item) for key, item in pairs}
+        case dict() if (tag := next(iter(value), "")) in _TAGGED:
+            return _TAGGED[tag](value[tag])
+        case dict():
+            return {key: _decode(item) for key, item in value.items()}
+        case list():
+            return [_decode(item) for item in value]
+    return value
+
+
+# JSON that gives the same value back, dates included.
+Value = Annotated[Any, PlainSerializer(_encode), BeforeValidator(_decode)]
