@@ -161,6 +161,10 @@ class _Reader:
 _AWAITS_KEY = re.compile(r"\b(press|dial|hit|key|enter|by|with|then|the|or|and)$", re.IGNORECASE)
 
 
+# Text that YAML misreads: it goes on after a leading [...] or {...}, starts with *, or holds ": ".
+_UNQUOTED_TEXT = re.compile(r"""\s*(?:- )?(\w+): +((?:\[[^]]*]|\{[^}]*}) *[^\s#].*|\*.*|[^"'\[{].*: .*)""")
+
+
 def _syntax_error(error: MarkedYAMLError, lines: list[str], file: str) -> InputError:
     mark = error.problem_mark or error.context_mark
     problem = error.problem or error.context or "this is not YAML"
@@ -169,9 +173,7 @@ def _syntax_error(error: MarkedYAMLError, lines: list[str], file: str) -> InputE
         problem = f"this nests deeper than {MAX_NESTING} levels"
     elif "\t" in line[: mark.column + 1]:
         problem = "indent with spaces, not tabs"
-    elif found := re.match(
-        r"\s*(?:- )?(\w+): +([\[{*].*[^\]}\s,]|[\[{].*[\]}]\W*[\[{].*|[^\"'\[{].*: .*)", line
-    ):
+    elif found := _UNQUOTED_TEXT.fullmatch(line):
         problem += f'; if this is text, put it in quotes: {found[1]}: "{found[2].strip()}"'
     return InputError(problem, Location(file, mark.line + 1, mark.column + 1))
 

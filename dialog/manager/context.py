@@ -58,7 +58,7 @@ class Context(Mapping[str, Any]):
         return fill.status == "doubted" or (fill.status == "new" and (unsure or mode == "explicit"))
 
     def awaiting_yes(self) -> set[str]:
-        """The slots, in any form that is open or was abandoned, whose values the caller has yet to confirm."""
+        """The slots of open and abandoned forms whose values the caller has yet to confirm."""
         names = {name for name, fill in self.fills.items() if fill.status == "doubted"}
         for frame in self.state.position.stack:
             if question := frame.set_aside or frame.question:

@@ -52,7 +52,11 @@ class MentionReader:
         items: list[Item] = []
         for number, segment in enumerate(segments):
             read = self._read(segment)
-            if any(isinstance(item, Mention) and self._is_partial(item, segments, number) for item in read):
+            if (
+                len(read) == 1
+                and isinstance(read[0], Mention)
+                and self._is_partial(read[0], segments, number)
+            ):
                 read = [Unknown()]
             items += read
         return items
