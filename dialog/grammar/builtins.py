@@ -6,44 +6,20 @@
   A day that the calendar lacks does not match, unless that depends on `today` ("the 31st of next month").
 """
 
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from dialog.errors import InputError, did_you_mean
 from dialog.grammar.grammar import Grammar
 from dialog.grammar.loader import load_file
-from dialog.grammar.rules import VOID
-from dialog.grammar.word_graph import WordGraph
 
 FOLDER = Path(__file__).with_name("builtin")
 TYPES = ("boolean", "date")
 _PREFIX = "builtin:grammar/"
 
 
-class Builtin(Grammar):
-    """Matches what is said and what is typed, but listens only for what is said."""
-
-    def __init__(self, name: str, language: str) -> None:
-        self._source = name, language
-        super().__init__(_read(name, language).roots)
-        self.language = language
-
-    @cached_property
-    def spoken(self) -> Grammar:
-        """Without numerals and abbreviations. Use its rules in any grammar that goes to a recogniser."""
-        grammar = _read(*self._source)
-        for rule in grammar.rules:
-            if rule.name.startswith("typed_"):
-                rule.body = VOID
-        return Grammar(grammar.roots)
-
-    @cached_property
-    def word_graph(self) -> WordGraph:
-        return self.spoken.word_graph
-
-
 @cache
-def load(uri: str, language: str = "en-US") -> Builtin:
+def load(uri: str, language: str = "en-US") -> Grammar:
     """The grammar for a URI such as `builtin:grammar/date`. It has one root rule."""
     address, _, parameters = uri.partition("?")
     name = address.removeprefix(_PREFIX)
@@ -53,7 +29,12 @@ def load(uri: str, language: str = "en-US") -> Builtin:
         raise InputError(f"there is no grammar '{address}', only {' and '.join(known)}{typo}")
     if parameters:
         raise InputError(f"{address} takes no parameters, but was given '{parameters}'")
-    return Builtin(name, language)
+    grammar = _read(name, language)
+    grammar.language = language
+    for rule in grammar.rules:
+        # Numerals and abbreviations would make the word graph four times the size.
+        rule.spoken = not rule.name.startswith("typed_")
+    return grammar
 
 
 def _read(name: str, language: str) -> Grammar:
