@@ -1,0 +1,28 @@
+"""What the call loop needs from a microphone, a browser or a telephone line."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from dialog.speech.audio import RATE, Samples
+
+FRAME = RATE // 50  # 20 ms, the usual length of a frame
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The next stretch of the caller's side."""
+
+    samples: Samples
+    played: int  # how many prompt samples the call had finished playing when this frame ended
+    keys: str = ""
+    whole_turn: bool = False  # the channel knows that this is one turn, however long its pauses are
+
+
+class Channel(Protocol):
+    """Moves samples and keys, and decides nothing."""
+
+    def play(self, samples: Samples) -> None:
+        """Queues a prompt, and returns at once."""
+
+    def read(self) -> Frame | None:
+        """Waits for the next frame, leaving none out. None means that the caller has hung up."""

@@ -1,0 +1,29 @@
+"""A caller made of recordings. It needs no audio device, and runs faster than real time."""
+
+from collections import deque
+from collections.abc import Iterable
+
+import numpy as np
+
+from dialog.call.channel import Frame
+from dialog.speech.audio import Samples
+
+
+class RecordedCaller:
+    """Answers each prompt with the next recording, and hangs up when none is left."""
+
+    def __init__(self, turns: Iterable[Samples]) -> None:
+        self._turns = iter(turns)
+        self._prompt_lengths: deque[int] = deque()
+        self._played = 0
+
+    def play(self, samples: Samples) -> None:
+        self._prompt_lengths.append(len(samples))
+
+    def read(self) -> Frame | None:
+        if self._prompt_lengths:
+            length = self._prompt_lengths.popleft()
+            self._played += length
+            return Frame(np.zeros(length, np.int16), self._played)
+        turn = next(self._turns, None)
+        return None if turn is None else Frame(turn, self._played, whole_turn=True)
