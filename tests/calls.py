@@ -23,6 +23,7 @@ JOURNEY = """
                 hear: leaving {origin}
                 readback: from {origin}
               destination: {type: *towns, ask: "Where to?", readback: "to {destination}"}
+              bike: {type: boolean, hear: bike, optional: true}
               day: {type: date, prefer: future, ask: "Which day?", readback: "on {day}"}
             checks: [{require: origin != destination, say: Same town., reask: destination}]
         - end: booked

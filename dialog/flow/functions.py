@@ -24,10 +24,9 @@ def load_functions(path: Path, wanted_at: Location) -> dict[str, Callable[..., A
     except SyntaxError as error:
         raise InputError(error.msg, Location(error.filename or str(path), error.lineno or 0)) from None
     except (Exception, SystemExit) as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-        ]
-        location = Location(str(path), lines[-1] or 0 if lines else 0)
+        frames = traceback.extract_tb(error.__traceback__)
+        line = next((frame.lineno for frame in reversed(frames) if frame.filename == str(path)), None)
+        location = Location(str(path), line or 0)
         raise InputError(f"{type(error).__name__}: {error}", location) from None
     return {name: value for name, value in vars(module).items() if callable(value) and name[0] != "_"}
 

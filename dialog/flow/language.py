@@ -54,6 +54,7 @@ class Language:
         self.words = {
             str(kind): [" ".join(split_words(w)) for w in words] for kind, words in pack.words.items()
         }
+        self.capitalised = frozenset(pack.words[Text("capitalised")])
         self.hesitations = frozenset(self.words["hesitations"])
 
     def prompt(self, name: str, attempt: int = 1) -> Template:

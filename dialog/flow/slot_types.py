@@ -35,6 +35,10 @@ class SlotType:
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
 
+    @property
+    def is_built_in(self) -> bool:
+        return bool(self.name)
+
     def read(self, parse: Parse, now: datetime) -> Any:
         return parse.meaning
 

@@ -1,7 +1,7 @@
 """Says values the way that people do."""
 
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from babel.lists import format_list
@@ -26,6 +26,8 @@ class Speaker:
                 return self._fill("yes" if value else "no")
             case int() | float():
                 return self._number(value)
+            case datetime():
+                return f"{self._date(value.date())}, {value:%H:%M}"
             case date():
                 return self._date(value)
             case dict():

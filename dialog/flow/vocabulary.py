@@ -31,7 +31,10 @@ class Vocabulary:
 
         self.readings: dict[Rule, list[Reading]] = defaultdict(list)
         for slot in self.slots.values():
-            self.readings[slot.type.rule].append(SlotPhrase("value", slot))
+            if (
+                slot.type.name != "boolean"
+            ):  # a bare yes or no is a keyword, like the answer to a confirmation
+                self.readings[slot.type.rule].append(SlotPhrase("value", slot))
             self.readings[slot.called].append(SlotPhrase("name", slot))
             for cue, pointer in zip(slot.cues, slot.pointers, strict=True):
                 self.readings[cue].append(SlotPhrase("cue", slot))

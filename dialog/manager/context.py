@@ -10,7 +10,7 @@ from dialog.flow.speaking import Speaker
 from dialog.flow.templates import Placeholder, Template
 from dialog.flow.vocabulary import Vocabulary
 from dialog.manager.actions import Action, Say
-from dialog.manager.state import CallState, Fill, Frame
+from dialog.manager.state import CallState, Fill, Frame, Question
 
 
 class Context(Mapping[str, Any]):
@@ -50,6 +50,11 @@ class Context(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+    def boolean_asked(self, question: Question) -> str | None:
+        """The slot being asked, if a yes or a no answers it."""
+        name = question.slots[0] if question.kind == "slot" else None
+        return name if name and self.form.slots[name].type.name == "boolean" else None
 
     def needs_yes(self, name: str, form: Form | None = None) -> bool:
         """Whether a slot's value has to be confirmed before the form goes on."""

@@ -75,8 +75,11 @@ class Manager:
                 attempt()
                 run_steps(context)
                 return
-            except (InputError, navigation.RunawayError) as error:
-                logger.error("%s", error)
+            except Exception as error:  # whatever a function returned, the call must not just stop
+                expected = isinstance(error, InputError | navigation.RunawayError)
+                logger.error(
+                    "%s", error if expected else f"{self.flow.path}: {type(error).__name__}: {error}"
+                )
                 context.state.errors += 1
                 context.state.effort = 0
             if context.state.errors > MAX_ERRORS:

@@ -21,7 +21,7 @@ BUILT_IN_COMMANDS = (
 )
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Mention:
     """A value, for each slot that it could fill. A slot that cannot take it has the refusal instead."""
 
@@ -62,16 +62,16 @@ class MentionReader:
         return items
 
     def _read(self, segment: Segment) -> list[Item]:
+        """The order here is the order of priority. Only fillers give nothing."""
         if not segment.readings:
             return [Unknown()]
         question, keywords = self._question, segment.keywords
-        # A bare yes or no is a value only for the slot that is being asked.
-        asked = question.slots if question.kind == "slot" else ()
-        values = [(s, p) for s, p in segment.phrases("value") if s.type.name != "boolean" or s.name in asked]
+        values = segment.phrases("value")
         answers = any(slot.name in question.slots for slot, _ in values)
         names, cues = segment.phrases("name"), segment.phrases("cue")
 
-        if question.wants_yes_or_no and (verdict := self._verdict(keywords, answers)):
+        wants_verdict = question.wants_yes_or_no or self._context.boolean_asked(question)
+        if wants_verdict and (verdict := self._verdict(keywords, answers)):
             return [verdict]
         if cues and not answers:
             return self._cued(cues)
@@ -92,7 +92,9 @@ class MentionReader:
             return [self._bare(values)]
         if meaningful := [keyword for keyword in keywords if keyword is not Keyword.FILLER]:
             return [meaningful[0]]
-        return [Naming([slot.name for slot, _ in names])] if names else []
+        if names:
+            return [Naming([slot.name for slot, _ in names])]
+        return [] if segment.is_filler else [Unknown()]
 
     def _verdict(self, keywords: list[Keyword], is_also_a_value: bool) -> Keyword | None:
         if self._question.kind == "cancel" and Keyword.CANCEL in keywords:

@@ -10,6 +10,9 @@ from dialog.grammar import Parse
 from dialog.grammar.words import split_words
 
 MAX_WORDS = 300
+# Each word that a phrase explains scores 1.
+_PHRASE_COST = 0.1  # so that "twenty five" is one number and not two
+_FILLER_WORTH = 0.01  # so that "go to" does not take the cue from "to Leeds"
 
 
 @dataclass
@@ -33,9 +36,11 @@ class Segment:
 
 def segment(text: str, vocabulary: Vocabulary) -> list[Segment]:
     """The cut that explains the most words with the fewest phrases."""
-    words = [word for word in split_words(text) if word not in vocabulary.language.hesitations]
+    words, hesitations = split_words(text), vocabulary.language.hesitations
     if len(words) > MAX_WORDS:
         return []
+    if not hesitations.isdisjoint(words) and not vocabulary.phrases.parse(text):  # "uh huh" is a phrase
+        words = [word for word in words if word not in hesitations]
     found: dict[int, dict[int, Segment]] = defaultdict(dict)  # by start, then by end
     for start, end, parse in vocabulary.phrases.spot(words):
         here = found[start].setdefault(end, Segment(words[start:end]))
@@ -47,7 +52,9 @@ def segment(text: str, vocabulary: Vocabulary) -> list[Segment]:
     for start in reversed(range(len(words))):
         best[start] = best[start + 1][0], Segment([words[start]])
         for end, candidate in sorted(found[start].items()):
-            score = best[end][0] + (end - start - 0.1) * (0.01 if candidate.is_filler else 1)
+            score = best[end][0] + (end - start - _PHRASE_COST) * (
+                _FILLER_WORTH if candidate.is_filler else 1
+            )
             if score >= best[start][0] - 1e-9:
                 best[start] = score, candidate
     segments, position = [], 0
@@ -66,7 +73,9 @@ def _drop_cues_that_split_values(found: dict[int, dict[int, Segment]]) -> None:
     """In "in the north american style", the cue "in the" does not get to claim "north"."""
     spans = [(start, end, here) for start, ends in found.items() for end, here in ends.items()]
     listed = [
-        (start, end) for start, end, here in spans if any(not s.type.name for s, _ in here.phrases("value"))
+        (start, end)
+        for start, end, here in spans
+        if any(not slot.type.is_built_in for slot, _ in here.phrases("value"))
     ]
     for start, end, here in spans:
         only_cues = len(here.phrases("cue")) == len(here.readings)

@@ -50,11 +50,11 @@ def _best(heard: Heard, context: Context, question: Question) -> Answer:
         if hypothesis.confidence < least and not denied:
             break
         answer = understand(hypothesis.text, hypothesis.confidence, context, question)
-        if heard.confidence < 1 and any(
-            Candidate(*pair) in context.frame.denied for pair in answer.values.items()
-        ):
+        was_denied = any(Candidate(*pair) in context.frame.denied for pair in answer.values.items())
+        replaces_denied = answer.values.keys() & denied.values.keys()
+        if was_denied and heard.confidence < 1:
             denied = denied or answer
-        elif answer.values.keys() & denied.values.keys() if denied else answer:
+        elif replaces_denied or (answer and not denied):
             return answer
     return denied
 

@@ -1,5 +1,6 @@
 """Puts a question into words."""
 
+import re
 from collections.abc import Iterable
 
 from dialog.flow.forms import Slot
@@ -33,7 +34,7 @@ def closing_text(context: Context, slots: Iterable[str]) -> str:
 
 
 def read_back(context: Context, slots: Iterable[str]) -> str:
-    return ", ".join(context.render(context.form.slots[name].readback) for name in slots)
+    return ", ".join(_read_back(context, context.form.slots[name]) for name in slots)
 
 
 def help_text(context: Context, question: Question) -> str:
@@ -73,8 +74,7 @@ def _ask(context: Context, slot: Slot, carried: tuple[str, ...]) -> str:
         template = slot.spec.ask or (context.form.spec.ask if len(slots) == 1 else None)
     text = context.render(template) if template else context.wording("ask", slot=slot.label)
     if implied:
-        opener = text.split(" ")[0].rstrip(",?").lower() in context.flow.language.words["openers"]
-        text = f"{read_back(context, implied)}, {text[0].lower() + text[1:] if opener else text}"
+        text = f"{read_back(context, implied)}, {_uncapitalised(context, slot, text)}"
     return f"{closing_text(context, echoed)} {text[:1].upper()}{text[1:]}".strip()
 
 
@@ -88,3 +88,16 @@ def _readings(context: Context) -> list[str]:
 
 def _sentence(text: str) -> str:
     return text if not text or text[-1] in ".?!" else f"{text}."
+
+
+def _read_back(context: Context, slot: Slot) -> str:
+    if slot.type.name == "boolean" and not slot.spec.readback and len(context.form.slots) > 1:
+        return context.wording("boolean", value=context[slot.name], slot=slot.label)  # yes to what?
+    return context.render(slot.readback)
+
+
+def _uncapitalised(context: Context, slot: Slot, question: str) -> str:
+    word = re.split(r"[^\w]", question)[0]
+    is_name = not slot.type.is_built_in and slot.type.from_text(word, context.state.now) == word
+    keeps_capital = is_name or word in context.flow.language.capitalised or word[1:] != word[1:].lower()
+    return question if keeps_capital else question[:1].lower() + question[1:]

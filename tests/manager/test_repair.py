@@ -26,6 +26,7 @@ def test_cancel_asks_first(call):
     talk = call(confirm="explicit")
     assert after(talk, "from York", "cancel")["say"] == "Do you want to cancel?"
     assert after(talk, "no")["confirming"] == ["origin"]
+    assert after(talk, "cancel", "I don't want to cancel")["confirming"] == ["origin"]
     assert after(talk, "cancel", "yes")["ended"] == "cancelled"
 
 

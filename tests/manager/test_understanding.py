@@ -23,6 +23,9 @@ from dialog.manager.events import Heard
         ("tomorrow for two", {"day": "2027-03-02"}),
         ("the first of January", {"day": "2028-01-01"}),
         ("February the twenty ninth", {"day": "2028-02-29"}),
+        ("to Leeds with no bike", {"destination": "Leeds", "bike": False}),
+        ("to Leeds isn't what I want", {}),
+        ("no Leeds", {}),
         ("York " * 1000, {}),
     ],
 )
@@ -30,7 +33,9 @@ def test_openings(call, text, values):
     assert after(call(confirm="none"), text)["values"] == values
 
 
-@pytest.mark.parametrize("text", ["yes", "um yeah", "that's right", "okay thanks", "yes you lovely machine"])
+@pytest.mark.parametrize(
+    "text", ["yes please", "uh-huh", "um yeah", "that's right", "okay thanks", "yes you lovely machine"]
+)
 def test_a_yes_confirms(call, text):
     assert after(call(confirm="explicit"), "from York", text)["asking"] == "destination"
 
@@ -43,7 +48,16 @@ def test_only_a_yes_confirms(call, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["no", "that's not right", "I don't think that's right", "not York", "York is wrong", "it is not"]
+    "text",
+    [
+        "no",
+        "that's not right",
+        "I don't think that's right",
+        "not York",
+        "cancel York",
+        "York is wrong",
+        "it is not",
+    ],
 )
 def test_a_no_clears(call, text):
     reply = after(call(confirm="explicit"), "from York", text)
@@ -63,6 +77,12 @@ def test_a_value_that_fits_two_slots_leads_to_a_question(call, answer, slot):
     talk = call(confirm="none")
     assert after(talk, "York")["say"] == "Do you mean from York or to York?"
     assert after(talk, answer)["values"] == {slot: "York"}
+
+
+def test_either_of_two_values_leads_to_a_question(call):
+    talk = call(confirm="none")
+    assert after(talk, "to Leeds or Leek")["say"] == "Do you mean to Leeds or to Leek?"
+    assert after(talk, "the second one")["values"] == {"destination": "Leek"}
 
 
 def test_a_denied_value_comes_back_only_without_another_candidate(call):
@@ -91,6 +111,9 @@ RETURN = """
     [
         (["Leeds", "no"], {"town": "Leeds", "back": False}),
         (["Leeds", "no, Leek"], {"town": "Leek"}),
+        (["Leeds", "I don't want an agent"], {"town": "Leeds"}),
+        (["Leeds", "I'm not sure"], {"town": "Leeds"}),
+        (["Leeds", "I don't"], {"town": "Leeds", "back": False}),
         (["yes, Leeds"], {"town": "Leeds"}),
         (["a round trip to Leeds by the window"], {"town": "Leeds", "back": True, "seat": "window"}),
         (["Leeds, not a round trip"], {"town": "Leeds", "back": False}),

@@ -13,6 +13,7 @@ prompts:
   change: Which should I change, {options}?
   which: Do you mean {options}?
   named_value: "{value} as the {slot}"
+  boolean: "{value} to {slot}"
   the_slot: the {slot}
   denied: Sorry about that.
   examples: You can say, for example, {options}.
@@ -54,13 +55,13 @@ hear:
   # These hide the words above, and values, inside them.
   neutral: >-
     (not | not quite | not really) (sure | certain) | no (idea | clue | problem | one | rush | hurry) | why not
-    | (don't | dont | do not) (know | understand | remember) | right (now | away) | (the | that | this) one
+    | (don't | dont | do not) (know | understand | remember | mind) | right (now | away) | (the | that | this) one
     | one that | is that (right | correct | ok | okay) | good (morning | afternoon | evening)
     | (can | could | would | will) you help me (find | get | book | to | with) | help me (find | get | book)
   # These mean nothing, but the recogniser does better for knowing them.
   filler: >-
     please | thanks | thank you | hello | hi | well | so | and | then | just | a | an | the | it | it's | its
-    | is | that | that's | thats | i | i'd like | i would like | i want | i need | i'm looking for | can i have
+    | is | that | that's | thats | i | i'm | any | i'd like | i would like | i want | i need | i'm looking for | can i have
     | to | to go | go | for | of | on | in | with | very much | you | something | i think
   help: help [me] | what can i say | what (are | were) (my | the) (options | choices)
   repeat: >-
@@ -78,9 +79,8 @@ words:
   articles: [the, a, an, my]
   # May stand for the value after a cue: "from there".
   pronouns: [there, it, that]
-  # These lose their capital when a read-back is put before them.
-  openers: [a, and, any, anything, are, at, can, could, did, do, does, for, from, how, in, is, may, now, 'on', please,
-    say, shall, should, tell, the, to, what, what's, when, where, which, who, whose, why, will, would, your]
+  # These keep their capital when a read-back is put before them.
+  capitalised: [I]
 
 # What callers may call a slot of each type.
 type_names:

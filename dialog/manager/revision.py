@@ -1,0 +1,79 @@
+"""Applies the words by which callers take things back: "not York", and "to Leeds, no, Leek"."""
+
+from dataclasses import replace
+
+from dialog.flow.forms import Command
+from dialog.flow.language import Keyword
+from dialog.manager.mentions import BUILT_IN_COMMANDS, Item, Mention, Unknown
+
+_ENDS_NEGATION = (Keyword.BUT, Keyword.CORRECTION, Keyword.NO)
+
+
+def negate(items: list[Item]) -> list[Item]:
+    """Applies each "not" to the next thing that it can deny, across any unknown words."""
+    result: list[Item] = []
+    pending: int | None = None  # where in the result a "not" stands that has found nothing to deny
+    for item in items:
+        before = result[-1] if result else None
+        if item is Keyword.NOT or (item is Keyword.OR and isinstance(before, Mention) and before.negated):
+            pending = len(result)
+        elif pending is None or item in _ENDS_NEGATION:
+            result.append(item)
+            pending = None
+        elif isinstance(item, Mention):
+            result.append(replace(item, negated=True))
+            pending = None
+        elif item in (Keyword.YES, Keyword.WEAK_YES):
+            result.append(Keyword.NO)
+            pending = None
+        elif isinstance(item, Command) or item in BUILT_IN_COMMANDS:
+            result.append(Keyword.NO if item is Keyword.CANCEL else Unknown())
+            pending = None
+        else:
+            result.append(item)
+    return result if pending is None else _negate_backwards(result, pending)
+
+
+def _negate_backwards(items: list[Item], position: int) -> list[Item]:
+    """For a "not" with nothing after it to deny."""
+    before = items[position - 1] if position else None
+    if isinstance(before, Mention):  # "tea isn't what I want"
+        return [*items[: position - 1], replace(before, negated=True), *items[position:]]
+    if position == len(items) and not isinstance(before, Unknown):  # "it is not"
+        return [*items, Keyword.NO]
+    return [item for item in items if item is not Keyword.WEAK_YES]  # "well, it doesn't work"
+
+
+def self_correct(items: list[Item]) -> list[Item]:
+    """A value that follows "no" or "sorry" takes the place of an earlier one in the same utterance."""
+    result: list[Item] = []
+    correcting = False
+    retracted: Mention | None = None  # the value that a "no" came straight after
+    for item in items:
+        earlier = [other for other in result if isinstance(other, Mention) and not other.negated]
+        if earlier and item in (Keyword.NO, Keyword.CORRECTION):
+            correcting = True
+            retracted = earlier[-1] if item is Keyword.NO and result[-1] is earlier[-1] else retracted
+            continue
+        if correcting and isinstance(item, Mention):
+            replaced = _replaced_by(item, earlier) or retracted
+            result = [other for other in result if other is not replaced]
+            if replaced and not item.cued and (shared := [n for n in item.values if n in replaced.values]):
+                item = replace(item, values={name: item.values[name] for name in shared}, cued=replaced.cued)
+            correcting, retracted = False, None
+        result.append(item)
+    if retracted and result[-1] is retracted:  # "York is wrong"
+        result[-1] = replace(retracted, negated=True)
+    return result
+
+
+def _replaced_by(mention: Mention, earlier: list[Mention]) -> Mention | None:
+    same_value = [o for o in earlier if any(value in mention.values.values() for value in o.values.values())]
+    same_slot = [o for o in earlier if o.values.keys() & mention.values.keys()]
+    if mention.negated:  # "York, no, not York"
+        rivals = same_value
+    elif mention.cued:  # "from York, sorry, from Hull", or else "to Leeds, I mean from Leeds"
+        rivals = [other for other in same_slot if other.cued] or same_value
+    else:
+        rivals = same_slot
+    return rivals[-1] if rivals else None
