@@ -81,6 +81,7 @@ def test_dates(text, expected):
         "nine",
         "twenty one",
         "ten thirty",
+        "two eleventh sixty seven",
         "9",
         "2027",
         "ninth",
