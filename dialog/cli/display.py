@@ -25,7 +25,7 @@ def show_call(events: Iterable[CallEvent], file: TextIO) -> None:
                     console.print(row)
                 continue
             reply = event.reply
-            if reply.values and (reply.values, reply.confirming) != shown:
+            if reply.values and (reply.values, reply.confirming) != shown and event.caller != HungUp():
                 console.print(_row("slots", "magenta", Text("  ").join(_slots(reply))))
             shown = reply.values, reply.confirming
             if reply.ended:
@@ -35,7 +35,7 @@ def show_call(events: Iterable[CallEvent], file: TextIO) -> None:
 def _status(event: CallEvent) -> Text:
     if isinstance(event, Hearing) and event.text:
         return _row("you", "green", (f"{event.text} ...", "dim"))
-    if isinstance(event, Hearing | Exchange):
+    if isinstance(event, Hearing) or (isinstance(event, Exchange) and not event.reply.ended):
         return _row("you", "green", ("listening (Ctrl-C hangs up)", "dim"))
     return Text()
 
