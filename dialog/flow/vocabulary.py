@@ -7,7 +7,12 @@ from typing import Literal, NamedTuple
 from dialog.flow.forms import Command, Form, Slot
 from dialog.flow.language import Keyword, Language
 from dialog.grammar import Grammar
-from dialog.grammar.rules import GARBAGE, Choice, Document, Reference, Repeat, Rule, Token
+from dialog.grammar.rules import GARBAGE, Choice, Document, Expansion, Reference, Repeat, Rule, Token
+
+# Without these, the recogniser explains every stray sound with some short command word.
+_ANSWER_WEIGHT = 0.03
+_ASIDE_WEIGHT = 0.0003
+_CHANCE_OF_ANOTHER_PHRASE = 0.03
 
 
 class SlotPhrase(NamedTuple):
@@ -51,9 +56,19 @@ class Vocabulary:
     @cached_property
     def grammar(self) -> Grammar:
         """For the recogniser: the phrases in any order, with unknown words between them."""
-        phrases = [Reference.to(rule) for rule in self.readings]
-        body = Repeat(Choice((*phrases, *map(Token, sorted(self.language.hesitations)), GARBAGE)), 1, None)
+        weighted: list[tuple[Expansion, float]] = [(GARBAGE, _ANSWER_WEIGHT)]
+        weighted += [(Token(word), _ANSWER_WEIGHT) for word in sorted(self.language.hesitations)]
+        weighted += [(Reference.to(rule), max(map(_weight, each))) for rule, each in self.readings.items()]
+        body = Repeat(Choice(*zip(*weighted, strict=True)), 1, None, _CHANCE_OF_ANOTHER_PHRASE)
         location = next(iter(self.form.spec.slots)).location
-        return Grammar(
-            [Rule("form", body, True, location, Document(location.file, language=self.language.tag))]
-        )
+        document = Document(location.file, language=self.language.tag)
+        return Grammar([Rule("form", body, True, location, document)])
+
+
+def _weight(reading: Reading) -> float:
+    match reading:
+        case Form():
+            return 1
+        case SlotPhrase("value" | "cue") | Keyword.YES | Keyword.NO | Keyword.FILLER:
+            return _ANSWER_WEIGHT
+    return _ASIDE_WEIGHT
