@@ -31,6 +31,8 @@ class Tag:
 class Reference:
     name: str
     location: Location
+    uri: str | None = None  # for an SRGS reference to another file, whose root it means if `name` is empty
+    media_type: str | None = None
     rule: Rule = field(init=False, repr=False)  # set by linking
 
     @classmethod
@@ -43,6 +45,7 @@ class Reference:
 @dataclass(slots=True, eq=False)
 class Sequence:
     items: tuple[Expansion, ...]
+    language: str | None = None  # where it differs from the file's
 
 
 @dataclass(slots=True, eq=False)
@@ -99,6 +102,9 @@ class Document:
     language: str | None = None
     mode: Literal["voice", "dtmf"] = "voice"
     tag_format: str | None = None
+    root: Reference | None = None
+    base: str | None = None  # what relative URIs start from, if not the file's folder
+    lexicons: list[Reference] = field(default_factory=list)  # each has only a `uri`
     rules: dict[str, Rule] = field(default_factory=dict)
     imports: list[Reference] = field(default_factory=list)
     scripts: list[Tag] = field(default_factory=list)  # global tags

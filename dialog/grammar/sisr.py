@@ -5,6 +5,7 @@ JavaScript program, with one function for each time that such a rule was matched
 """
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from dialog.grammar.tags import Constant, Script, effect_of
 
 Event = Reference | Token | Tag | None  # a reference opens a rule, and None closes it
 
+_DECLARES = re.compile(r"\b(?:let|const|class)\s")
 _BATCH = 5000  # scripts that compile well within the limits of one run
 _RUNTIME = """var __at = 0, __match = [];
 function __open(start, end) {
@@ -94,18 +96,22 @@ class _Program:
 
     def _body(self, match: _Match) -> str:
         lines = [f"var out = {{}}, [rules, meta, __link] = __open({match.start}, {match.end});"]
+        open_blocks = 0
         for step in match.steps:
             if isinstance(step, _Match):
                 lines.append(
                     f"__link({json.dumps(step.rule.name)}, {self._value(step)}, {step.start}, {step.end});"
                 )
             elif isinstance(effect := effect_of(step, match.rule.document), Script):
-                lines.append(f"{self._blame(step)}{{{effect.code}\n}}")
+                # A block lets a repeated tag declare its names again. Later tags see them while it is open.
+                declares = bool(_DECLARES.search(effect.code))
+                open_blocks += declares
+                lines.append(f"{self._blame(step)}{{{effect.code}\n{';' if declares else '}'}")
             else:
                 lines.append(f"out = {json.dumps(effect.value)};")
         has_tags = any(isinstance(step, Tag) for step in match.steps)
         lines.append("return out;" if has_tags else "return rules.latest();")
-        return "\n".join(lines)
+        return "\n".join(lines) + "}" * open_blocks
 
     def _value(self, match: _Match) -> str:
         if not match.needs_script:
