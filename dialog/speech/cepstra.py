@@ -22,6 +22,15 @@ _CEPSTRA = 13
 _LIFTER = 22
 _MAX_GAIN = 20
 
+# The model has never heard perfect silence, so faint noise is added: this far below the loudest frame.
+_COMFORT_NOISE_DB = 45
+_HISS = np.random.default_rng(0).standard_normal(RATE)
+
+# A word or two say little about the channel, so their mean is drawn towards that of ordinary speech.
+_USUAL_MEAN = np.array([0, 4, -3, 5, -4, 0, -4, -3, 0, -2, 0, -1, -1])
+_USUAL_MEAN_FRAMES = 30
+_LOOKAHEAD_FRAMES = 80
+
 
 def _mel_filters() -> Frames:
     mels = np.linspace(np.log1p(130 / 700), np.log1p(6800 / 700), _BANDS + 2)
@@ -51,9 +60,36 @@ class FrontEnd:
 
     def __init__(self) -> None:
         self._rest = np.zeros(1)
+        self._samples_seen = 0
+        self._peak = 1.0
         self._trackers: tuple[Frames, Frames, Frames, Frames] | None = None
+        self._waiting = np.zeros((0, _CEPSTRA))
+        self._sum = np.zeros(_CEPSTRA)
+        self._count = 0
 
-    def feed(self, samples: Samples) -> Frames:
+    def feed(self, samples: Samples, flush: bool) -> Frames:
+        """Cepstra less their mean so far. Unless flushed, the latest are held back for a better mean."""
+        fresh = self.cepstra(self._with_comfort_noise(samples))
+        self._sum += fresh.sum(axis=0)
+        self._count += len(fresh)
+        frames = np.concatenate([self._waiting, fresh])
+        ready = len(frames) if flush else max(0, len(frames) - _LOOKAHEAD_FRAMES)
+        self._waiting = frames[ready:]
+        mean = (self._sum + _USUAL_MEAN * _USUAL_MEAN_FRAMES) / (self._count + _USUAL_MEAN_FRAMES)
+        mean[0] = self._sum[0] / max(1, self._count)  # there is no usual loudness
+        normalised: Frames = frames[:ready] - mean
+        return normalised
+
+    def _with_comfort_noise(self, samples: Samples) -> Frames:
+        levels = samples[: len(samples) // FRAME_STEP * FRAME_STEP].reshape(-1, FRAME_STEP).std(axis=1)
+        self._peak = levels.max(initial=self._peak)
+        hiss = _HISS[(self._samples_seen + np.arange(len(samples))) % len(_HISS)]
+        self._samples_seen += len(samples)
+        noisy: Frames = samples + hiss * self._peak * 10 ** (-_COMFORT_NOISE_DB / 20)
+        return noisy
+
+    def cepstra(self, samples: Frames) -> Frames:
+        """Exactly what PocketSphinx's own front end gives."""
         audio = np.concatenate([self._rest, samples])
         emphasised = audio[1:] - _PRE_EMPHASIS * audio[:-1]
         if len(emphasised) < len(_WINDOW):

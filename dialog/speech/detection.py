@@ -16,9 +16,9 @@ _CONSONANTS = 15  # how far from a voiced frame unvoiced sound still counts
 _MARGIN_BEFORE = 10
 _MARGIN_AFTER = 10
 _PAUSE = 5
-_ABOVE_BACKGROUND_DB = 11
+_ABOVE_BACKGROUND_DB = 10
 _BELOW_PEAK_DB = 35
-_MIN_PERIODICITY = 0.35
+_MIN_PERIODICITY = 0.25
 
 _WINDOW = np.hanning(2 * STEP).astype(np.float32)
 _FFT_SIZE = 1024
@@ -44,8 +44,9 @@ class VoiceDetector:
     """Passes on speech with a margin around it, and drops the rest."""
 
     def __init__(self) -> None:
-        self._audio: Samples = np.zeros(0, np.int16)
-        self._audio_start = 0
+        # Silence stands in for the margin of audio that opens with speech.
+        self._audio: Samples = np.zeros(_MARGIN_BEFORE * STEP, np.int16)
+        self._audio_start = -len(self._audio)
         self._frames = 0
         self._levels = np.full((_MEMORY, len(_ROUNDING_NOISE)), np.nan)  # a ring, by frame number
         self._periodic = np.zeros(_MEMORY, bool)
@@ -79,6 +80,12 @@ class VoiceDetector:
         self._audio_start += forgotten
         return stretches
 
+    def finish(self) -> Stretch:
+        """The last of the speech, with silence for its margin if the audio stops short."""
+        self._audio = np.pad(self._audio, (0, _PAUSE * STEP))
+        until = max(self._passed, min(self._frames + _PAUSE, self._speech_end + _MARGIN_AFTER))
+        return self._pass_on(until)._replace(paused=True)
+
     def _judge(self, levels: NDArray[np.float64], periodic: bool) -> None:
         now = self._frames
         self._frames += 1
@@ -109,7 +116,7 @@ class VoiceDetector:
         onsets = voiced[: 1 - _ONSET][voiced[_ONSET - 1 :] - voiced[: 1 - _ONSET] == _ONSET - 1]
         if len(onsets):
             first = frames[loud[frames % _MEMORY] & (frames >= onsets[0] - _CONSONANTS)][0]
-            self._passed = max(0, int(first) - _MARGIN_BEFORE)
+            self._passed = max(-_PAUSE, int(first) - _MARGIN_BEFORE)
             self._last_voiced = int(voiced[-1])
             self._speech_end = self._last_voiced + 2
             self._voiced_run = _ONSET
@@ -133,7 +140,8 @@ def _measure(frames: Samples) -> tuple[NDArray[np.float64], list[bool]]:
     spectrum = np.abs(np.fft.rfft(centred * _WINDOW, _FFT_SIZE))
     levels = 10 * np.log10(np.add.reduceat(spectrum**2, _BAND_EDGES, axis=1)[:, :-1] + _ROUNDING_NOISE)
     # Digital silence tells nothing of the background: the noise after a muted spell is still noise.
-    levels[~frames.reshape(len(frames), 4, -1).any(axis=2).all(axis=1)] = np.nan
+    quarters = frames.reshape(len(frames), 4, -1)
+    levels[np.count_nonzero(quarters, axis=2).min(axis=1) == 0] = np.nan
     # Magnitudes rather than powers, or any one resonance would pass for a pitch.
     harmonics = spectrum[:, _PITCH_BINS]
     periodicity = np.einsum("fb,bl->fl", harmonics, _LAG_COSINES).max(axis=1)

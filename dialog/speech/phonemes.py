@@ -78,8 +78,6 @@ def _espeak() -> ctypes.CDLL:
     data = espeakng_loader.get_data_path().encode()
     library.espeak_Initialize(_ESPEAK_SYNCHRONOUS, 0, data, _ESPEAK_DONT_EXIT)
     if library.espeak_SetVoiceByName(b"en-us") != 0:
-        raise InputError(
-            "cannot guess pronunciations: eSpeak NG's data did not load; reinstall espeakng-loader"
-        )
+        raise InputError("cannot guess pronunciations: eSpeak NG did not load; reinstall espeakng-loader")
     library.espeak_TextToPhonemes.restype = ctypes.c_char_p
     return library

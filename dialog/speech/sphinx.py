@@ -1,6 +1,8 @@
 """The built-in recogniser: PocketSphinx's English model, searched through a grammar's word graph."""
 
+import math
 import re
+from itertools import groupby
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -10,20 +12,20 @@ from dialog.errors import InputError
 from dialog.grammar import Grammar
 from dialog.speech.audio import RATE, Samples
 from dialog.speech.cepstra import FRAME_STEP, FrontEnd
-from dialog.speech.confidence import judge
-from dialog.speech.detection import VoiceDetector
+from dialog.speech.confidence import Fit, alternatives, confidence
+from dialog.speech.detection import Stretch, VoiceDetector
 from dialog.speech.lexicon import Lexicon
-from dialog.speech.recognizer import Recognition, Word
-from dialog.speech.sphinx_search import Search
+from dialog.speech.recognizer import MIN_CONFIDENCE, Recognition, Word
+from dialog.speech.rivals import find_rivals
+from dialog.speech.sphinx_search import Search, Segment
 
 _KEPT_GRAMMARS = 16
-_BATCH = RATE * 3 // 10
-_LOOKAHEAD = 100
-_PRIOR_FRAMES = 20
-_PRIOR = np.array([49, 4, -3, 5, -4, 0, -4, -3, 0, -2, 0, -1, -1.0])
+_BATCH = RATE * 4 // 10  # samples decoded at a time, unless the speaker pauses sooner
 
 
 class SphinxRecognizer:
+    """For one thread. Turns may overlap: each then gets a search of its own."""
+
     def __init__(self, lexicon: Path | None = None) -> None:
         self._lexicon = Lexicon(lexicon)
         self._searches: dict[Grammar, Search] = {}  # least recently used first
@@ -49,9 +51,6 @@ class SphinxDecoding:
         self._front_end = FrontEnd()
         self._batch: list[Samples] = []
         self._times: list[int] = []  # where each frame that was kept lies in the audio
-        self._waiting = np.zeros((0, 13))
-        self._sum = np.zeros(13)
-        self._count = 0
         self._result: Recognition | None = None
         search.start()
 
@@ -71,52 +70,63 @@ class SphinxDecoding:
     def partial(self) -> str:
         if self._result:
             return self._result.text
-        return " ".join(segment.word for segment in self._search.best_path() if segment.word)
+        return " ".join(segment.word for segment in self._search.best_path())
 
     def feed(self, samples: Samples) -> None:
         if self.finished:
             return
-        for start, speech, paused in self._detector.feed(samples):
-            self._batch.append(speech)
-            self._times += range(start, start + len(speech), FRAME_STEP)
-            if paused or sum(map(len, self._batch)) >= _BATCH:
-                self._decode(flush=paused)
+        for stretch in self._detector.feed(samples):
+            self._hear(stretch)
 
     def finish(self) -> Recognition:
         if self._result is None:
             self._result = self._conclude() if self.speech_started else Recognition("noinput")
         return self._result
 
-    def _decode(self, flush: bool) -> None:
-        if self._batch:
-            cepstra = self._front_end.feed(np.concatenate(self._batch))
+    def _hear(self, stretch: Stretch) -> None:
+        self._batch.append(stretch.samples)
+        self._times += range(stretch.start, stretch.start + len(stretch.samples), FRAME_STEP)
+        if stretch.paused or sum(map(len, self._batch)) >= _BATCH:
+            self._search.feed(self._front_end.feed(np.concatenate(self._batch), flush=stretch.paused))
             self._batch.clear()
-            self._sum += cepstra.sum(axis=0)
-            self._count += len(cepstra)
-            self._waiting = np.concatenate([self._waiting, cepstra])
-        ready = len(self._waiting) - (0 if flush else _LOOKAHEAD)
-        if ready > 0:
-            mean = (self._sum + _PRIOR * _PRIOR_FRAMES) / (self._count + _PRIOR_FRAMES)
-            mean[0] = self._sum[0] / self._count
-            self._search.feed(self._waiting[:ready] - mean)
-            self._waiting = self._waiting[ready:]
 
     def _conclude(self) -> Recognition:
-        self._decode(flush=True)
+        self._hear(self._detector.finish())
         self._search.stop()
-        path = self._search.best_path()
+        spoken = self._search.best_path()
+        text = " ".join(segment.word for segment in spoken)
+        parse = self._grammar.parse(text) if any(segment.known for segment in spoken) else None
+        if parse is None:
+            return Recognition("nomatch")
+        fit = self._fit(spoken)
+        if confidence(fit) < MIN_CONFIDENCE:  # rivals could only lower it
+            return Recognition("nomatch")
+        meaning = parse.meaning
+        rivals = find_rivals(self._grammar, self._search, spoken, meaning)
+        probability = confidence(fit, rivals)
+        if probability < MIN_CONFIDENCE:
+            return Recognition("nomatch")
         words = tuple(
-            Word(word, self._times[start] / RATE, (self._times[end - 1] + FRAME_STEP) / RATE)
-            for word, start, end, _ in path
-            if word
+            Word(word, max(0, self._times[start]) / RATE, (self._times[end - 1] + FRAME_STEP) / RATE)
+            for word, start, end in spoken
         )
-        return judge(self._grammar, path, self._search.rivals(), words)
+        return Recognition("match", text, meaning, probability, alternatives(probability, rivals), words)
+
+    def _fit(self, spoken: list[Segment]) -> Fit:
+        """Judges the known words, as if the stretches that a wildcard took were not there."""
+        runs = [list(run) for known, run in groupby(spoken, lambda segment: segment.known) if known]
+        words = [segment for run in runs for segment in run]
+        wild_frames = sum(segment.frames for segment in spoken if not segment.known)
+        run_frames = sum(run[-1].end - run[0].start for run in runs)
+        return Fit(
+            shortfall=sum(map(self._search.shortfall, runs)) / math.sqrt(run_frames),
+            coverage=sum(segment.frames for segment in words) / (len(self._times) - wild_frames),
+            slowest_pace=max(s.frames / (len(self._search.sounds[s.word][0]) + 1) for s in words),
+        )
 
 
 def _check_audible(grammar: Grammar) -> None:
     if grammar.mode == "dtmf":
         raise InputError("this is a grammar of keys (DTMF), so speech cannot match it; try `voxdialog parse`")
     if grammar.language and not re.match(r"eng?\b|en_|english", grammar.language, re.IGNORECASE):
-        raise InputError(
-            f"the grammar's language is '{grammar.language}', but the sphinx engine hears English only"
-        )
+        raise InputError(f"the grammar is in '{grammar.language}', but the sphinx engine hears English only")

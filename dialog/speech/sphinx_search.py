@@ -1,8 +1,7 @@
-"""A word graph as a PocketSphinx search, and what that search finds."""
+"""PocketSphinx at work: finding the best sentence as audio arrives, then putting it to the test."""
 
 import math
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -10,34 +9,34 @@ from typing import NamedTuple
 import numpy as np
 from pocketsphinx import Decoder, FsgModel
 
-from dialog.grammar import ANY_WORD, Grammar, WordGraph
+from dialog.grammar import ANY_WORD, Grammar
 from dialog.speech.cepstra import Frames
 from dialog.speech.lexicon import Lexicon
-from dialog.speech.phonemes import PHONES
+from dialog.speech.phonemes import Phones
+from dialog.speech.sphinx_network import FILLERS, UNKNOWN_PHONES, build_network
 
-# Costs are in nats of acoustic log-likelihood.
-_GRAMMAR_WEIGHT = 6.5
-_WORD_COST = 10.0
-_SILENCE_COST = 5.0
-_NOISE_COST = 30.0
-_UNKNOWN_WORD_COST = 20.0
-_UNKNOWN_PHONE_COST = 10.0
-_SETTINGS = {"beam": 1e-60, "pbeam": 1e-60, "wbeam": 1e-30, "compallsen": True, "wip": 1.0}
-_MAX_PATHS = 40
+_SENTENCE_SETTINGS = {"beam": 1e-70, "pbeam": 1e-70, "wbeam": 1e-40, "wip": 1.0}
+_RIVAL_BEAM = 1e-45
+_SHORTFALL_BEAM = 1e-300
+_FREE_PHONE_PROBABILITY = 0.5  # PocketSphinx raises it to the power of 6.5
+_SLACK_FRAMES = 2
 _SCORE_UNIT = 1024  # PocketSphinx shifts its log scores right by ten bits
-
-# As fillers, phones are modelled without context, so that a loop over them is cheap.
-_UNKNOWN_PHONES = {f"[{phone}]": phone for phone in PHONES}
-_FILLERS = {"<s>": "SIL", "</s>": "SIL", "<sil>": "SIL", "[NOISE]": "+NSN+"} | _UNKNOWN_PHONES
 
 
 class Segment(NamedTuple):
-    """A word, or "" for silence and noise. `misfit` is how far it scores below the best sound of each frame."""
+    """A word between two frames."""
 
     word: str
     start: int
     end: int
-    misfit: float
+
+    @property
+    def known(self) -> bool:
+        return self.word != ANY_WORD
+
+    @property
+    def frames(self) -> int:
+        return self.end - self.start
 
 
 class Search:
@@ -45,23 +44,33 @@ class Search:
 
     def __init__(self, grammar: Grammar, lexicon: Lexicon) -> None:
         graph = grammar.word_graph
+        self.sounds = {
+            word: lexicon.pronounce(word, grammar.pronunciations.get(word, ()))
+            for word in sorted(graph.words - {ANY_WORD})
+        }
         # Numbered names keep a grammar's spelling out of PocketSphinx's syntax.
-        self._words = {f"w{number}": word for number, word in enumerate(sorted(graph.words - {ANY_WORD}))}
-        self._decoder = _new_decoder()
-        for name, word in self._words.items():
-            for number, phones in enumerate(lexicon.pronounce(word, grammar.pronunciations.get(word, ())), 1):
-                self._decoder.add_word(f"{name}({number})" if number > 1 else name, " ".join(phones), False)
-        self._decoder.add_fsg("grammar", self._network(graph))
+        self._names = {word: f"w{number}" for number, word in enumerate(self.sounds)}
+        dictionary = {name: self.sounds[word] for word, name in self._names.items()}
+        lengths = {word: len(ways[0]) for word, ways in self.sounds.items()}
+        self._decoder = _new_decoder(dictionary, _SENTENCE_SETTINGS)
+        self._decoder.add_fsg("grammar", build_network(graph, self._names, lengths, self._decoder.logmath))
         self._decoder.activate_search("grammar")
+        self._names[""] = "nothing"
+        self._words = {name: word for word, name in self._names.items()}
+        self._judge = _new_decoder(dictionary | {"nothing": [("SIL",)]}, {})
+        self._heard: list[Frames] = []
         self._running = False
 
     def start(self) -> None:
         self.stop()
+        self._heard = []
         self._decoder.start_utt()
         self._running = True
 
     def feed(self, cepstra: Frames) -> None:
-        self._decoder.process_cep(cepstra.astype(np.float32).tobytes())
+        if len(cepstra):
+            self._heard.append(cepstra)
+            self._decoder.process_cep(cepstra.astype(np.float32).tobytes())
 
     def stop(self) -> None:
         if self._running:
@@ -72,67 +81,75 @@ class Search:
         """After `stop`, empty unless the path is a whole sentence."""
         path: list[Segment] = []
         for found in self._decoder.seg() or ():
-            if found.word == "(NULL)":
-                continue
             name = found.word.partition("(")[0]
-            word = ANY_WORD if name in _UNKNOWN_PHONES else self._words.get(name, "")
-            segment = Segment(word, found.start_frame, found.end_frame + 1, -_nats(found.ascore))
-            if word == ANY_WORD and path and path[-1].word == ANY_WORD:
-                before = path.pop()
-                segment = segment._replace(start=before.start, misfit=before.misfit + segment.misfit)
-            path.append(segment)
+            word = ANY_WORD if name in UNKNOWN_PHONES else self._words.get(name)
+            if word:
+                goes_on = word == ANY_WORD and path and not path[-1].known
+                path.append(
+                    Segment(word, path.pop().start if goes_on else found.start_frame, found.end_frame + 1)
+                )
         return path
 
-    def rivals(self) -> Iterator[tuple[str, float]]:
-        """Texts from the lattice with their log scores. They repeat, and need not be whole sentences."""
-        for found in islice(self._decoder.nbest() or (), _MAX_PATHS):
-            if found and found.hypstr:
-                yield " ".join(self._words[name] for name in found.hypstr.split()), _nats(found.score)
+    def closest_rival(self, segment: Segment, rivals: Sequence[str]) -> tuple[str, float] | None:
+        """The rival that best fits the segment's audio, and by how many nats it loses. "" is no word at all.
 
-    def _network(self, graph: WordGraph) -> FsgModel:
-        logmath = self._decoder.logmath
-        final = len(graph.arcs)
-        wild_targets = sorted({arc.target for arcs in graph.arcs for arc in arcs if arc.word == ANY_WORD})
-        loops = {target: final + 1 + number for number, target in enumerate(wild_targets)}
-        network = FsgModel("grammar", logmath, 1.0, final + 1 + len(loops))
-        network.set_start_state(0)
-        network.set_final_state(final)
-        ids = {word: network.word_add(name) for name, word in self._words.items()}
+        PocketSphinx's lattices would tell this too, but they can take minutes to build.
+        """
+        start, own_end, rivals_end = range(3)
+        arcs = [(start, rivals_end, 1.0, self._names[word]) for word in rivals]
+        arcs.append((start, own_end, 1.0, self._names[segment.word]))
+        span = slice(max(0, segment.start - _SLACK_FRAMES), segment.end + _SLACK_FRAMES)
+        network = self._judge.create_fsg("contest", start, rivals_end, arcs)
+        found = self._contest(network, span, _RIVAL_BEAM)
+        return (self._words[found[0]], found[1]) if found else None
 
-        def score(cost: float) -> int:
-            return int(logmath.ln_to_log(-cost))
+    def shortfall(self, words: Sequence[Segment]) -> float:
+        """By how many nats any phones at all explain the stretch of these words better than they do."""
+        end, loop = len(words), len(words) + 1
+        arcs = [(index, index + 1, 1.0, self._names[segment.word]) for index, segment in enumerate(words)]
+        network = self._judge.create_fsg("contest", 0, end, [*arcs, (0, loop, 1.0)])
+        for name in UNKNOWN_PHONES:
+            network.add_silence(name, loop, _FREE_PHONE_PROBABILITY)
+        found = self._contest(network, slice(words[0].start, words[-1].end), _SHORTFALL_BEAM)
+        return found[1] if found else math.inf
 
-        for state, arcs in enumerate(graph.arcs):
-            for word, target, cost in arcs:
-                cost *= _GRAMMAR_WEIGHT
-                if word == ANY_WORD:
-                    network.null_trans_add(state, loops[target], score(cost + _UNKNOWN_WORD_COST))
-                else:
-                    network.trans_add(state, target, score(cost + _WORD_COST), ids[word])
-            network.add_silence("<sil>", state, math.exp(-_SILENCE_COST))
-            network.add_silence("[NOISE]", state, math.exp(-_NOISE_COST))
-        for state, cost in graph.finals.items():
-            network.null_trans_add(state, final, score(cost * _GRAMMAR_WEIGHT))
-        # PocketSphinx never takes two null transitions in a row, so a loop yields at least one phone.
-        for target, loop in loops.items():
-            for name in _UNKNOWN_PHONES:
-                network.add_silence(name, loop, math.exp(-_UNKNOWN_PHONE_COST))
-            network.null_trans_add(loop, target, 0)
-            if target in graph.finals:
-                network.null_trans_add(loop, final, score(graph.finals[target] * _GRAMMAR_WEIGHT))
-        return network
+    def _contest(self, network: FsgModel, span: slice, beam: float) -> tuple[str, float] | None:
+        """The best path to the final state, and how far it is behind the best path to any state.
+
+        Scores are relative to the sounds that a search has in play, so only those of one search compare.
+        """
+        decoder = self._judge
+        decoder.config["beam"] = decoder.config["pbeam"] = decoder.config["wbeam"] = beam
+        network.add_silence("<sil>", -1, 0.01)
+        decoder.add_fsg("contest", network)
+        decoder.activate_search("contest")
+        if len(self._heard) > 1:
+            self._heard = [np.concatenate(self._heard)]
+        decoder.start_utt()
+        decoder.process_cep(self._heard[0][span].astype(np.float32).tobytes(), full_utt=True)
+        best = _path_score(decoder)  # until the utterance is ended, a path may stop anywhere
+        decoder.end_utt()
+        final = decoder.hyp()
+        return (final.hypstr, max(0, best - _path_score(decoder))) if final else None
 
 
-def _new_decoder() -> Decoder:
+def _path_score(decoder: Decoder) -> float:
+    return sum(_nats(segment.ascore) + _nats(segment.lscore) for segment in decoder.seg() or ())
+
+
+def _new_decoder(dictionary: Mapping[str, list[Phones]], settings: Mapping[str, float]) -> Decoder:
     with TemporaryDirectory() as folder:
         fillers = Path(folder, "fillers.dict")
-        fillers.write_text("".join(f"{name} {phone}\n" for name, phone in _FILLERS.items()))
+        fillers.write_text("".join(f"{name} {phone}\n" for name, phone in FILLERS.items()))
         decoder = Decoder(
             lm=None, dict=None, fdict=str(fillers), fsgusefiller=False, bestpath=False, loglevel="FATAL",
-            **_SETTINGS,
+            **settings,
         )  # fmt: skip
     decoder.config["cmn"] = "none"  # set late, because the model's own settings override the arguments
     decoder.reinit_feat()
+    for name, ways in dictionary.items():
+        for number, phones in enumerate(ways, 1):
+            decoder.add_word(f"{name}({number})" if number > 1 else name, " ".join(phones), False)
     return decoder
 
 
