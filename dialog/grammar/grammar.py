@@ -33,7 +33,7 @@ class Grammar:
 
     def parse(self, text: str) -> Parse | None:
         """The preferred parse of the whole text, if there is one."""
-        words = split_utterance(text)
+        words = split_utterance(text, self.mode)
         for end, trail in Search(words).matches(self._entry):
             if end == len(words):
                 return parses_in(trail)[0]
@@ -41,7 +41,7 @@ class Grammar:
 
     def progress(self, text: str) -> Progress:
         """Whether the text is a whole sentence, and whether more words could make one."""
-        search = Search(split_utterance(text))
+        search = Search(split_utterance(text, self.mode))
         if len(search.words) in {end for end, _ in search.matches(self._entry)}:
             return "extensible" if search.could_go_on else "complete"
         return "incomplete" if search.could_go_on else "nomatch"
@@ -66,8 +66,12 @@ class Grammar:
     @cached_property
     def pronunciations(self) -> dict[str, tuple[tuple[str, str], ...]]:
         """For each word that a lexicon covers, pairs of an alphabet and phonemes."""
-        documents = dict.fromkeys(rule.document for rule in self.rules)
-        return {word: sounds for document in documents for word, sounds in document.pronunciations.items()}
+        documents = [document for document in dict.fromkeys(r.document for r in self.rules) if document.lexicons]
+        if not documents:
+            return {}
+        from dialog.grammar.pls import read_lexicons
+
+        return read_lexicons(documents)
 
     @cached_property
     def word_graph(self) -> WordGraph:

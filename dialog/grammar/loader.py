@@ -9,7 +9,7 @@ from dialog.errors import InputError, Location, decode, did_you_mean, read_file
 from dialog.grammar.collector import paused_collector
 from dialog.grammar.grammar import Grammar
 from dialog.grammar.jsgf import read_jsgf
-from dialog.grammar.rules import GARBAGE, Document, Reference, Rule, Tag, references
+from dialog.grammar.rules import GARBAGE, TYPED, Document, Pattern, Reference, Rule, Tag, references
 from dialog.grammar.structure import check_size
 
 MAX_MEGABYTES = 32
@@ -97,6 +97,8 @@ class Loader:
     def _find(self, reference: Reference, document: Document, imported: list[Rule]) -> Rule:
         """The rule behind a name that is qualified, or imported."""
         grammar, _, name = reference.name.rpartition(".")
+        if regex := name.startswith("TYPED:") and TYPED.get(name.removeprefix("TYPED:")):
+            return Rule("typed", Pattern(re.compile(regex, re.ASCII)), False, reference.location, document, False)
         if grammar and _is_called(document, grammar) and name in document.rules:
             return document.rules[name]
         found = {

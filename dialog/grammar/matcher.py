@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from dialog.errors import InputError
-from dialog.grammar.parse import Trail
-from dialog.grammar.rules import Rule
-from dialog.grammar.steps import ACCEPT, RETURN, AnyWord, Call, Fork, Lookahead, Mark, Step, Word
+from dialog.grammar.parse import Parse, Trail
+from dialog.grammar.rules import Rule, Token
+from dialog.grammar.steps import ACCEPT, RETURN, AnyWord, Call, Fork, Lookahead, Mark, Step, TypedWord, Word
 
 MAX_WORK = 3_000_000
 
@@ -54,7 +54,10 @@ class Search:
                     trail = (trail, step.completes)
                 step, position = step.next, position + 1
                 kind = type(step)
-            if kind is Word or kind is AnyWord:
+            if kind is TypedWord:
+                if position < length and step.pattern.regex.fullmatch(words[position]):
+                    threads.append((step.next, position + 1, attempt, (trail, Token(words[position]))))
+            elif kind is Word or kind is AnyWord:
                 if position == length:
                     self.could_go_on = True
                 elif kind is AnyWord:
@@ -97,7 +100,9 @@ class Search:
         self._charge(1 + len(called.ends), call)
 
     def _return(self, position: int, attempt: _Attempt, trail: Trail) -> None:
-        if position in attempt.ends:
+        reference = attempt.callers[0][0].reference
+        accepts = reference.rule.accepts
+        if position in attempt.ends or (accepts and not accepts(Parse(reference, trail).meaning)):
             return
         attempt.ends[position] = trail
         for call, caller, before in reversed(attempt.callers):

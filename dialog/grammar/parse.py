@@ -55,7 +55,7 @@ class Parse:
             comma, first = "" if first else ",", isinstance(event, Reference)
             match event:
                 case Reference():
-                    pieces.append(f"{comma}${event.name}[")
+                    pieces.append(f"{comma}${f'<{event.uri}>' if event.uri else event.name}[")
                 case Token(text):
                     pieces.append(f'{comma}"{text}"')
                 case Tag(source):

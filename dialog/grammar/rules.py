@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from dialog.errors import Location
 
 if TYPE_CHECKING:
     from dialog.grammar.steps import Step
-    from dialog.grammar.tags import Effect
+    from dialog.grammar.tags import Effect, TagReader
 
 
 @dataclass(slots=True, eq=False)
@@ -74,12 +75,31 @@ class Garbage:
     """Any words, or none."""
 
 
-Expansion = Token | Tag | Reference | Sequence | Choice | Repeat | Garbage
+@dataclass(slots=True, eq=False)
+class Pattern:
+    """One typed word that no list could hold, such as 1234 or 17:30. Built-in grammars use these."""
+
+    regex: re.Pattern[str]
+
+
+Expansion = Token | Tag | Reference | Sequence | Choice | Repeat | Garbage | Pattern
 
 NULL = Sequence(())
 VOID = Choice(())
 GARBAGE = Garbage()
 SPECIAL_RULES: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID, "GARBAGE": GARBAGE}
+
+_AMOUNT = r"(\d{1,3}(,\d{3}){1,4}|\d{1,15})(\.\d{1,15})?|\.\d{1,15}"
+TYPED = {
+    "digits": r"\d+",
+    "number": rf"-?({_AMOUNT})",
+    "ordinal": r"\d{1,9}(st|nd|rd|th)",
+    "clock": r"([01]?\d|2[0-3])[:.][0-5]\d|(0?[1-9]|1[0-2])([:.][0-5]\d)?[ap]\.?m",
+    "amount": rf"[$£€¥₹]({_AMOUNT})|({_AMOUNT})[$£€¥₹]",
+    "international": r"\+\d{1,15}",
+    "letters": r"[a-z]+",
+    "code": r"[a-z]*\d[a-z\d]*",
+}
 
 
 @dataclass(slots=True, eq=False)
@@ -90,6 +110,7 @@ class Rule:
     location: Location
     document: Document = field(repr=False)
     spoken: bool = True  # False for what is only ever typed, which the word graph leaves out
+    accepts: Callable[[Any], bool] | None = None  # a test that the meaning must pass
     entry: Step | None = field(default=None, repr=False)  # compiled on first use
 
 
@@ -108,7 +129,10 @@ class Document:
     rules: dict[str, Rule] = field(default_factory=dict)
     imports: list[Reference] = field(default_factory=list)
     scripts: list[Tag] = field(default_factory=list)  # global tags
-    pronunciations: dict[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)
+    syntax: Literal["jsgf", "abnf", "grxml"] = "jsgf"
+    strict: bool = False
+    network: bool = False  # whether its references may be fetched
+    tag_reader: TagReader | None = field(default=None, repr=False)  # made on first use
 
 
 def sequence(*items: Expansion) -> Expansion:

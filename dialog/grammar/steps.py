@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import assert_never
 
-from dialog.grammar.rules import Choice, Expansion, Garbage, Reference, Repeat, Rule, Sequence, Tag, Token
+from dialog.grammar.rules import Choice, Expansion, Garbage, Pattern, Reference, Repeat, Rule, Sequence, Tag, Token
 from dialog.grammar.structure import upper_bound
 from dialog.grammar.words import split_words
 
@@ -20,6 +20,12 @@ class Word:
 
 @dataclass(slots=True, eq=False, repr=False)
 class AnyWord:
+    next: Step
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class TypedWord:
+    pattern: Pattern
     next: Step
 
 
@@ -45,7 +51,7 @@ class Stop:
     """The end of a rule, the end of a sentence, or a dead end."""
 
 
-Step = Word | AnyWord | Mark | Call | Fork | Stop
+Step = Word | AnyWord | TypedWord | Mark | Call | Fork | Stop
 RETURN, ACCEPT, FAIL = Stop(), Stop(), Stop()
 
 
@@ -101,6 +107,8 @@ def _compile(expansion: Expansion, then: Step, sayable: set[Rule]) -> Step:
             return fork([_compile(item, then, sayable) for item, _ in expansion.weighted()])
         case Repeat():
             return _compile_repeat(expansion, then, sayable)
+        case Pattern():
+            return TypedWord(expansion, then)
         case Garbage():
             loop = Fork([then])
             loop.options.append(AnyWord(loop))

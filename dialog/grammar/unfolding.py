@@ -10,7 +10,7 @@ from math import log
 
 from dialog.errors import InputError
 from dialog.grammar.automata import END, START, Network
-from dialog.grammar.rules import Choice, Expansion, Garbage, Reference, Repeat, Rule, Sequence, Tag, Token
+from dialog.grammar.rules import Choice, Expansion, Garbage, Pattern, Reference, Repeat, Rule, Sequence, Tag, Token
 from dialog.grammar.structure import upper_bound
 from dialog.grammar.words import ANY_WORD, split_words
 
@@ -75,6 +75,8 @@ class _Unfolder:
                 network.skip(source, loop, cost)
                 network.arcs[loop].append((ANY_WORD, loop, 0.0))
                 network.skip(loop, target, 0.0)
+            case Pattern():
+                pass  # it is typed, never said
             case _:
                 network.skip(source, target, cost)
 

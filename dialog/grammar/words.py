@@ -14,6 +14,7 @@ _SEPARATORS = re.compile(
       | (?<!\d)[,:] | [,:](?!\d)     # but not inside 1,000 or 17:30
       | (?<=\w)- | -(?!\d)           # but not the sign of -5
       | (?<!\S)\.(?!\d)              # but not the point of .5
+      | (?<=[\u3040-\u30ff\u3400-\u9fff]) | (?=[\u3040-\u30ff\u3400-\u9fff])  # written without spaces
     """,
     re.VERBOSE,
 )
@@ -28,8 +29,13 @@ def split_words(text: str) -> list[str]:
     return [word for word in words if word]
 
 
-def split_utterance(text: str) -> list[str]:
-    words = split_words(text)
+def split_keys(text: str) -> list[str]:
+    """One key a word, with or without spaces between them."""
+    return [key for word in split_words(text) for key in word]
+
+
+def split_utterance(text: str, mode: str = "voice") -> list[str]:
+    words = split_keys(text) if mode == "dtmf" else split_words(text)
     if len(words) > MAX_WORDS:
         raise InputError(f"the text has {len(words):,} words; the limit is {MAX_WORDS:,}")
     return words
