@@ -49,9 +49,9 @@ def read_file(path: Path, max_megabytes: int, wanted_at: Location | None = None)
     return content
 
 
-def decode(content: bytes, encoding: str, file: str) -> str:
+def decode(content: bytes, encoding: str, file: str, errors: str = "strict") -> str:
     try:
-        return content.decode(encoding).removeprefix("\ufeff")
+        return content.decode(encoding, errors).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"this is not {encoding} text; save it as UTF-8", Location(file, line)) from None

@@ -15,6 +15,8 @@ GrammarSource = Annotated[
     str, typer.Argument(metavar="GRAMMAR", help="A grammar file, or a built-in such as builtin:grammar/date.")
 ]
 Rules = Annotated[list[str] | None, typer.Option("--rule", help="Activate only this rule. Repeatable.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Enforce the standards, and refuse dialects.")]
+Network = Annotated[bool, typer.Option("--network", help="Allow references to http and https addresses.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 Now = Annotated[
     datetime | None,

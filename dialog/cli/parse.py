@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from dialog.cli.options import GrammarSource, Json, Rules, input_lines, print_json
+from dialog.cli.options import GrammarSource, Json, Network, Rules, Strict, input_lines, print_json
 
 
 def parse(
@@ -13,12 +13,14 @@ def parse(
     ] = None,
     rules: Rules = None,
     tree: Annotated[bool, typer.Option("--tree", help="Show the parse, and run no tags.")] = False,
+    strict: Strict = False,
+    network: Network = False,
     as_json: Json = False,
 ) -> None:
     """Match text against a grammar and show its meaning."""
     from dialog.grammar import load_grammar
 
-    grammar = load_grammar(source, rules or ())
+    grammar = load_grammar(source, rules or (), strict, network)
     if not tree:
         grammar.check_tags()
     all_matched = True

@@ -6,7 +6,7 @@ from pathlib import Path
 from dialog.errors import InputError, Location, did_you_mean
 from dialog.flow.source import Text
 from dialog.grammar.jsgf import read_phrase
-from dialog.grammar.loader import Loader
+from dialog.grammar.loader import Loader, default_roots
 from dialog.grammar.rules import GARBAGE, Choice, Document, Expansion, Reference, Repeat, Rule, Sequence, Tag
 from dialog.grammar.structure import check_size
 
@@ -21,8 +21,9 @@ class Phrasebook:
 
     def add_grammar(self, path: Path, wanted_at: Location) -> None:
         document = self._loader.load(path, wanted_at)
+        roots = default_roots(document)
         for rule in document.rules.values():
-            if rule.public:
+            if rule.public or rule in roots:
                 for name in {rule.name, f"{document.name or path.stem}.{rule.name}"}:
                     self._named[name] = list(dict.fromkeys([*self._named.get(name, []), rule]))
 

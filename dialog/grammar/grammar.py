@@ -66,7 +66,9 @@ class Grammar:
     @cached_property
     def pronunciations(self) -> dict[str, tuple[tuple[str, str], ...]]:
         """For each word that a lexicon covers, pairs of an alphabet and phonemes."""
-        documents = [document for document in dict.fromkeys(r.document for r in self.rules) if document.lexicons]
+        documents = [
+            document for document in dict.fromkeys(r.document for r in self.rules) if document.lexicons
+        ]
         if not documents:
             return {}
         from dialog.grammar.pls import read_lexicons

@@ -1,31 +1,40 @@
-"""Loads grammar files and links their references."""
+"""Loads grammar files in any syntax, and links their references."""
 
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from dialog.errors import InputError, Location, decode, did_you_mean, read_file
+from dialog.errors import InputError, Location, did_you_mean
+from dialog.grammar import sources
 from dialog.grammar.collector import paused_collector
 from dialog.grammar.grammar import Grammar
-from dialog.grammar.jsgf import read_jsgf
-from dialog.grammar.rules import GARBAGE, TYPED, Document, Pattern, Reference, Rule, Tag, references
+from dialog.grammar.imports import Imports
+from dialog.grammar.rules import VOID, Document, Reference, Rule, Tag, references
 from dialog.grammar.structure import check_size
 
-MAX_MEGABYTES = 32
-_JSGF_SUFFIXES = (".jsgf", ".gram", ".jgram")
+MAX_FILES = 1000
+_MEDIA_TYPES = {"application/srgs": "abnf", "application/srgs+xml": "grxml", "application/x-jsgf": "jsgf"}
 
 
-def load_grammar(source: str | Path, rules: Sequence[str] = ()) -> Grammar:
+def load_grammar(
+    source: str | Path, rules: Sequence[str] = (), strict: bool = False, network: bool = False
+) -> Grammar:
     """A grammar file, or a built-in such as `builtin:grammar/date`.
 
-    `rules` names the rules to activate. By default, all the public ones are active.
+    `rules` names the rules to activate, in place of the root or of all the public ones. `strict` enforces
+    the standards. `network` allows http and https references.
     """
     if isinstance(source, str) and source.startswith("builtin:"):
         from dialog.grammar import builtins
 
         return builtins.load(source)
-    return load_file(Path(source), rules)
+    loader = Loader(strict=strict, network=network)
+    if isinstance(source, str) and sources.is_url(source):
+        return _activate(
+            loader.load(sources.locate(source, Document("", network=network), Location(source))), rules
+        )
+    return _activate(loader.load(Path(source)), rules)
 
 
 def load_file(path: Path, rules: Sequence[str] = (), script: str = "") -> Grammar:
@@ -33,122 +42,144 @@ def load_file(path: Path, rules: Sequence[str] = (), script: str = "") -> Gramma
     return _activate(Loader(script).load(path), rules)
 
 
-def read_grammar(text: str, rules: Sequence[str] = ()) -> Grammar:
-    """A grammar from a string. Its imports are looked for in the current folder."""
-    return _activate(Loader().read(text), rules)
+def read_grammar(text: str, rules: Sequence[str] = (), strict: bool = False) -> Grammar:
+    """A grammar from a string. The files that it refers to are looked for in the current folder."""
+    return _activate(Loader(strict=strict).read(text), rules)
 
 
 def _activate(document: Document, names: Sequence[str]) -> Grammar:
-    public = {name: rule for name, rule in document.rules.items() if rule.public}
-    if not public:
-        raise InputError(
-            "the grammar has no public rule; put 'public' before one", Location(document.file, 1)
-        )
-    for name in names:
-        if name not in public:
-            raise InputError(
-                f"there is no public rule <{name}>{did_you_mean(name, public)}", Location(document.file)
-            )
-    return Grammar([public[name] for name in names] or public.values())
+    start = Location(document.file, 1)
+    if names:
+        return Grammar(document.public_rule(name.lstrip("$#"), Location(document.file)) for name in names)
+    if roots := default_roots(document):
+        return Grammar(roots)
+    if document.syntax != "jsgf" and not document.rules:  # legal in SRGS, and matches nothing
+        return Grammar([Rule("VOID", VOID, True, start, document)])
+    raise InputError("the grammar has no public rule, and no root", start)
+
+
+def default_roots(document: Document) -> list[Rule]:
+    if document.root:
+        return [document.root.rule]
+    if public := [rule for rule in document.rules.values() if rule.public]:
+        return public
+    if document.strict or document.syntax == "jsgf":
+        return []
+    used = {r.rule for rule in document.rules.values() for r in references(rule.body) if r.rule is not rule}
+    unused = [rule for rule in document.rules.values() if rule not in used]
+    return unused if len(unused) == 1 else []
 
 
 class Loader:
     """Reads each file once, however many others refer to it."""
 
-    def __init__(self, script: str = "") -> None:
-        self._script = script
-        self._documents: dict[Path, Document] = {}
+    def __init__(self, script: str = "", strict: bool = False, network: bool = False) -> None:
+        self._script, self._strict, self._network = script, strict, network
+        self._documents: dict[sources.Source, Document] = {}
         self._unlinked: list[Document] = []
 
-    def load(self, path: Path, wanted_at: Location | None = None) -> Document:
+    def load(self, source: sources.Source, wanted_at: Location | None = None) -> Document:
         with paused_collector():
-            return self._linked(self._open(path, wanted_at))
+            return self._linked(self._open(source, wanted_at))
 
     def read(self, text: str) -> Document:
         with paused_collector():
             return self._linked(self._read(text.removeprefix("\ufeff"), "<grammar>"))
 
-    def _open(self, path: Path, wanted_at: Location | None) -> Document:
-        key = path.resolve()
+    def _open(self, source: sources.Source, wanted_at: Location | None) -> Document:
+        key = os.path.realpath(source) if isinstance(source, Path) else source
         if key not in self._documents:
-            content = read_file(path, MAX_MEGABYTES, wanted_at)
-            self._documents[key] = self._read(decode(content, _encoding(content), str(path)), str(path))
+            if len(self._documents) >= MAX_FILES:
+                raise InputError(f"the grammar refers to more than {MAX_FILES:,} files", wanted_at)
+            self._documents[key] = self._read(sources.read_text(source, wanted_at), str(source))
         return self._documents[key]
 
     def _read(self, text: str, file: str) -> Document:
-        document = read_jsgf(re.sub(r"\r\n?", "\n", text), file)
+        document = Document(file, strict=self._strict, network=self._network)
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        _read_any_syntax(text, document)
+        sources.refuse_damage(text, document)
         check_size(document.rules.values())
+        if document.root:
+            document.root.rule = _own_rule(document.root, document)
         if self._script:
             document.scripts.append(Tag(self._script, Location(file)))
         self._unlinked.append(document)
         return document
 
-    def _linked(self, root: Document) -> Document:
+    def _linked(self, first: Document) -> Document:
         while self._unlinked:
             document = self._unlinked.pop()
-            imported = [rule for wanted in document.imports for rule in self._import(wanted, document)]
+            imports = Imports(document, self._open)
             for rule in document.rules.values():
                 for reference in references(rule.body):
-                    reference.rule = document.rules.get(reference.name) or self._find(
-                        reference, document, imported
-                    )
-        return root
+                    if reference.uri:
+                        reference.rule = self._external(reference, reference.uri, document)
+                    elif document.syntax == "jsgf" and reference.name not in document.rules:
+                        reference.rule = imports.find(reference)
+                    else:
+                        reference.rule = _own_rule(reference, document)
+        return first
 
-    def _find(self, reference: Reference, document: Document, imported: list[Rule]) -> Rule:
-        """The rule behind a name that is qualified, or imported."""
-        grammar, _, name = reference.name.rpartition(".")
-        if regex := name.startswith("TYPED:") and TYPED.get(name.removeprefix("TYPED:")):
-            return Rule("typed", Pattern(re.compile(regex, re.ASCII)), False, reference.location, document, False)
-        if grammar and _is_called(document, grammar) and name in document.rules:
-            return document.rules[name]
-        found = {
-            r: None for r in imported if r.name == name and (not grammar or _is_called(r.document, grammar))
-        }
-        if len(found) > 1:
-            choices = " or ".join(f"<{rule.document.name}.{name}>" for rule in found)
-            raise InputError(f"<{reference.name}> is ambiguous; write {choices}", reference.location)
-        if found:
-            return next(iter(found))
-        if grammar:
-            return self._import(reference, document)[0]
-        if name == "GARBAGE":
-            return Rule(name, GARBAGE, False, reference.location, document)
-        known = [*document.rules, *(rule.name for rule in imported)]
-        raise InputError(f"rule <{name}> is not defined{did_you_mean(name, known)}", reference.location)
+    def _external(self, reference: Reference, uri: str, document: Document) -> Rule:
+        location = reference.location
+        if uri.startswith("builtin:"):
+            rule = _builtin(uri, document, location)
+        else:
+            other = self._open(sources.locate(uri, document, location), location)
+            promised = _MEDIA_TYPES.get(reference.media_type or "", other.syntax)
+            if promised != other.syntax and self._strict:
+                raise InputError(f"{uri} is not of the type {reference.media_type}", location)
+            rule = self._rule_in(other, reference)
+        if (mode := "dtmf" if uri.startswith("builtin:dtmf") else rule.document.mode) != document.mode:
+            raise InputError(
+                f"a {document.mode} grammar cannot refer to {uri}, which is for {mode}", location
+            )
+        return rule
 
-    def _import(self, wanted: Reference, document: Document) -> list[Rule]:
-        grammar, _, name = wanted.name.rpartition(".")
-        if not grammar:
-            raise InputError(f"an import names a grammar and a rule: <{name}.*>", wanted.location)
-        other = self._open(_find_file(grammar, document, wanted.location), wanted.location)
-        public = {rule.name: rule for rule in other.rules.values() if rule.public}
-        if name == "*" and wanted in document.imports:
-            return list(public.values())
-        if name not in public:
-            why = " (it is private)" if name in other.rules else did_you_mean(name, public)
-            raise InputError(f"{other.file} has no public rule <{name}>{why}", wanted.location)
-        return [public[name]]
+    def _rule_in(self, other: Document, reference: Reference) -> Rule:
+        if reference.name:
+            return other.public_rule(reference.name, reference.location, or_root=not self._strict)
+        public = [rule for rule in other.rules.values() if rule.public]
+        if other.root:
+            return other.root.rule
+        if len(public) == 1 and not (self._strict and other.syntax != "jsgf"):
+            return public[0]
+        raise InputError(f"{reference.uri} has no root; name one of its rules after '#'", reference.location)
 
 
-def _is_called(document: Document, name: str) -> bool:
-    return name in (document.name, document.name.rpartition(".")[2], Path(document.file).stem)
+def _builtin(uri: str, document: Document, location: Location) -> Rule:
+    from dialog.grammar import builtins
+
+    try:
+        return builtins.load(uri, document.language or "en-US").roots[0]
+    except InputError as error:
+        raise InputError(error.message, location) from None
 
 
-def _find_file(grammar: str, importer: Document, wanted_at: Location) -> Path:
-    """`com.acme.places` is com/acme/places, com.acme.places or places, beside the importer or its package."""
-    here, pieces = Path(importer.file).parent, grammar.split(".")
-    package_root = here.joinpath(*[".."] * importer.name.count("."))
-    stems = [here.joinpath(*pieces), package_root.joinpath(*pieces), here / grammar, here / pieces[-1]]
-    for stem in stems:
-        for suffix in (*_JSGF_SUFFIXES, Path(importer.file).suffix):
-            if os.path.isfile(candidate := f"{stem}{suffix}"):  # noqa: PTH113 (Path raises on long names)
-                return Path(candidate)
-    raise InputError(f"grammar '{grammar}' was not found; expected {stems[0]}.jsgf or .gram", wanted_at)
+def _own_rule(reference: Reference, document: Document) -> Rule:
+    if reference.name not in document.rules:
+        hint = did_you_mean(reference.name, document.rules)
+        raise InputError(f"rule <{reference.name}> is not defined{hint}", reference.location)
+    return document.rules[reference.name]
 
 
-def _encoding(content: bytes) -> str:
-    """What the file declares, by its byte-order mark or else in its header."""
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "UTF-16"
-    declared = re.match(rb"\s*#\s*JSGF[ \t]+[\w.]+[ \t]+([\w-]+)", content, re.IGNORECASE)
-    return declared[1].decode() if declared else "UTF-8"
+def _read_any_syntax(text: str, document: Document) -> None:
+    """Each reader is imported when needed, which keeps start-up short."""
+    start = re.sub(r"(?s)\A(?:\s+|//[^\n]*|/\*.*?\*/)*+", "", text)[:200]
+    if re.match(r"<(?![^<>\s]+>\s*=)", start):
+        from dialog.grammar.grxml import read_grxml
+
+        document.syntax = "grxml"
+        read_grxml(text, document)
+    elif re.match(
+        r"(?i)#\s*ABNF|(?:(?:public|private|root)\s*)?\$|(?:language|mode|tag-format|meta|base)\s", start
+    ):
+        from dialog.grammar.abnf import read_abnf
+
+        document.syntax = "abnf"
+        read_abnf(text, document)
+    else:
+        from dialog.grammar.jsgf import read_jsgf
+
+        read_jsgf(text, document)

@@ -38,6 +38,7 @@ class Search:
         self.could_go_on = False  # whether some path so far wanted a word beyond the last
         self._attempts: dict[tuple[Rule, int], _Attempt] = {}
         self._threads: list[_Thread] = []
+        self._after_garbage: list[_Thread] = []  # these wait, so that garbage takes as few words as it can
         self._work = 0
 
     def matches(self, entry: Step, start: int = 0) -> Iterator[tuple[int, Trail]]:
@@ -45,7 +46,6 @@ class Search:
         words, length = self.words, len(self.words)
         threads = self._threads
         threads.append((entry, start, _Attempt(), None))
-        after_garbage: list[_Thread] = []  # these wait, so that garbage takes as few words as it can
         while threads:
             step, position, attempt, trail = threads.pop()
             kind = type(step)
@@ -54,14 +54,10 @@ class Search:
                     trail = (trail, step.completes)
                 step, position = step.next, position + 1
                 kind = type(step)
-            if kind is TypedWord:
-                if position < length and step.pattern.regex.fullmatch(words[position]):
-                    threads.append((step.next, position + 1, attempt, (trail, Token(words[position]))))
-            elif kind is Word or kind is AnyWord:
-                if position == length:
-                    self.could_go_on = True
-                elif kind is AnyWord:
-                    after_garbage.append((step.next, position + 1, attempt, trail))
+            if kind is Word:
+                self.could_go_on |= position == length
+            elif kind is AnyWord or kind is TypedWord:
+                self._take_any(step, position, attempt, trail)
             elif kind is Mark:
                 threads.append((step.next, position, attempt, (trail, step.tag)))
             elif step is RETURN:
@@ -75,8 +71,18 @@ class Search:
                 elif kind is Call:
                     self._call(step, position, attempt, trail)
             if not threads:
-                threads += reversed(after_garbage)
-                after_garbage.clear()
+                threads += reversed(self._after_garbage)
+                self._after_garbage.clear()
+
+    def _take_any(self, step: AnyWord | TypedWord, position: int, attempt: _Attempt, trail: Trail) -> None:
+        word = self.words[position] if position < len(self.words) else None
+        if isinstance(step, TypedWord):
+            if word and step.pattern.regex.fullmatch(word):
+                self._threads.append((step.next, position + 1, attempt, (trail, Token(word))))
+        elif word:
+            self._after_garbage.append((step.next, position + 1, attempt, trail))
+        else:
+            self.could_go_on = True
 
     def _fork(self, fork: Fork, position: int, attempt: _Attempt, trail: Trail) -> None:
         options = fork.options

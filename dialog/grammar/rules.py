@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from dialog.errors import Location
+from dialog.errors import InputError, Location, did_you_mean
 
 if TYPE_CHECKING:
     from dialog.grammar.steps import Step
@@ -133,6 +133,20 @@ class Document:
     strict: bool = False
     network: bool = False  # whether its references may be fetched
     tag_reader: TagReader | None = field(default=None, repr=False)  # made on first use
+
+    def public_rule(self, name: str, wanted_at: Location, or_root: bool = True) -> Rule:
+        rule = self.rules.get(name)
+        if rule and (rule.public or (or_root and self.root and self.root.name == name)):
+            return rule
+        why = " (it is private)" if rule else did_you_mean(name, self.rules)
+        raise InputError(f"{self.file} has no public rule <{name}>{why}", wanted_at)
+
+    def define(self, name: str, body: Expansion, public: bool, location: Location) -> None:
+        if name in self.rules:
+            raise InputError(
+                f"rule <{name}> is already defined on line {self.rules[name].location.line}", location
+            )
+        self.rules[name] = Rule(name, body, public, location, self)
 
 
 def sequence(*items: Expansion) -> Expansion:

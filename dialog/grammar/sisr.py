@@ -13,7 +13,7 @@ from typing import Any
 
 from dialog.grammar import sandbox
 from dialog.grammar.rules import Document, Reference, Rule, Tag, Token, tags
-from dialog.grammar.tags import Constant, Script, effect_of
+from dialog.grammar.tags import Constant, Script, effect_of, global_scripts
 
 Event = Reference | Token | Tag | None  # a reference opens a rule, and None closes it
 
@@ -89,8 +89,9 @@ class _Program:
         lines += [f"var {name} = {json.dumps(value)};" for name, value in variables.items()]
         for document, definitions in functions.items():
             # Each file has its own global scope.
-            scripts = [f"{self._blame(tag)}{tag.source}\n;" for tag in document.scripts]
-            lines += ["(function () {", *scripts, *definitions, "})();"]
+            scripts = [f"{self._blame(tag)}{tag.source}\n;" for tag in global_scripts(document)]
+            opening = "(function () {" + ('"use strict";' if document.strict else "")
+            lines += [opening, *scripts, *definitions, "})();"]
         lines.append("JSON.stringify(__match[0]()) ?? 'null'")
         return json.loads(sandbox.run("\n".join(lines), self._tags))
 
@@ -128,7 +129,7 @@ def check_tags(rules: Iterable[Rule]) -> None:
     """Compiles every script without running it, so that a typing error shows before a caller finds it."""
     scripts: dict[str, Tag] = {}
     for rule in rules:
-        scripts.update((tag.source, tag) for tag in rule.document.scripts)
+        scripts.update((tag.source, tag) for tag in global_scripts(rule.document))
         for tag in tags(rule.body):
             if type(effect := effect_of(tag, rule.document)) is Script:
                 scripts.setdefault(effect.code, tag)

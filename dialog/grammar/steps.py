@@ -6,7 +6,18 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import assert_never
 
-from dialog.grammar.rules import Choice, Expansion, Garbage, Pattern, Reference, Repeat, Rule, Sequence, Tag, Token
+from dialog.grammar.rules import (
+    Choice,
+    Expansion,
+    Garbage,
+    Pattern,
+    Reference,
+    Repeat,
+    Rule,
+    Sequence,
+    Tag,
+    Token,
+)
 from dialog.grammar.structure import upper_bound
 from dialog.grammar.words import split_words
 

@@ -1,10 +1,15 @@
-"""Turns the parser's errors into messages for designers."""
+"""What the readers of the two text syntaxes, JSGF and ABNF, have in common."""
 
 import re
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
 
 import lark
 
 from dialog.errors import InputError, Location
+from dialog.grammar.rules import Choice, Document, Expansion
+from dialog.grammar.weights import parse_weight
 
 _ENCLOSURES = {
     "{": ("tag", r"[^}]*}"),
@@ -13,23 +18,64 @@ _ENCLOSURES = {
     "/*": ("comment", r"(?s).*\*/"),
 }
 
+# A parser is shared, and builds rules as it goes. This is the file that it is reading.
+reading: ContextVar[Document] = ContextVar("reading")
 
-def syntax_error(
-    error: lark.UnexpectedInput, text: str, file: str, parser: lark.Lark, names: dict[str, str]
-) -> InputError:
-    """`names` describes the terminals that are patterns. An empty name leaves one unmentioned."""
-    location = Location(file, max(error.line, 1), max(error.column, 1))
-    at_end = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
-    rest = "" if at_end else text[error.pos_in_stream or 0 :]
-    for opener, (what, closed) in _ENCLOSURES.items():
-        if rest.startswith(opener) and not re.match(closed, rest):
-            return InputError(f"the {what} that starts with {opener} here is not closed", location)
-    wanted = getattr(error, "expected", None) or getattr(error, "allowed", None) or ()
-    patterns = {terminal.name: f"'{terminal.pattern.value}'" for terminal in parser.terminals}
-    options = sorted({names.get(name, patterns.get(name, "")) for name in wanted if name[0] != "_"} - {""})
-    if rest.startswith("=") and "';'" in options:
-        return InputError("unexpected '='; does the rule before this one lack its ';'?", location)
-    found = f"'{rest.split(maxsplit=1)[0][:30]}'" if rest.strip() else "end"
-    return InputError(
-        f"unexpected {found}" + (f"; expected {' or '.join(options)}" if options else ""), location
-    )
+
+def at(token: lark.Token) -> Location:
+    return Location(reading.get().file, token.line or 0, token.column or 0)
+
+
+def paired_braces(plain: str) -> str:
+    """A pattern for a tag with paired braces inside. The standards forbid those, but scripts have them."""
+    pattern = rf"\{{(?:{plain})*+\}}"
+    for _ in range(6):
+        pattern = rf"\{{(?:{plain}|{pattern})*+\}}"
+    return pattern
+
+
+class Builder(lark.Transformer[lark.Token, Any]):
+    def choice(self, children: list[Any]) -> Expansion:
+        if tuple not in map(type, children):
+            return children[0] if len(children) == 1 else Choice(tuple(children))
+        items, weights = zip(*(c[:2] if type(c) is tuple else (c, 1.0) for c in children), strict=True)
+        return Choice(items, weights)
+
+    def weighted(self, children: list[Any]) -> tuple[Expansion, float, Location]:
+        token, item = children
+        return item, parse_weight(token, at(token)), at(token)
+
+
+class Parser:
+    def __init__(
+        self, syntax: str, tag: str, builder: Builder, start: list[str], names: dict[str, str]
+    ) -> None:
+        """`tag` is the pattern of a tag. `names` describes the terminals that error messages may suggest."""
+        source = Path(__file__).with_name(syntax).read_text(encoding="utf-8")
+        source += rf"TAG: /\{{!\{{.*?\}}!\}}|{tag}/s"
+        self._lark = lark.Lark(source, parser="lalr", start=start, transformer=builder)
+        literals = {t.name: f"'{t.pattern.value}'" for t in self._lark.terminals if t.pattern.type == "str"}
+        self._names = literals | names
+
+    def parse(self, text: str, start: str, document: Document) -> Any:
+        previous = reading.set(document)
+        try:
+            return self._lark.parse(text, start=start)
+        except lark.UnexpectedInput as error:
+            location = Location(document.file, max(error.line, 1), max(error.column, 1))
+            raise InputError(self._explain(error, text), location) from None
+        finally:
+            reading.reset(previous)
+
+    def _explain(self, error: lark.UnexpectedInput, text: str) -> str:
+        at_end = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
+        rest = "" if at_end else text[error.pos_in_stream or 0 :]
+        for opener, (what, closed) in _ENCLOSURES.items():
+            if rest.startswith(opener) and not re.match(closed, rest):
+                return f"the {what} that starts with {opener} here is not closed"
+        wanted = getattr(error, "expected", None) or getattr(error, "allowed", None) or ()
+        options = sorted({self._names.get(name, "") for name in wanted} - {""})
+        if rest.startswith("=") and "';'" in options:
+            return "unexpected '='; does the rule before this one lack its ';'?"
+        found = f"'{rest.split(maxsplit=1)[0][:30]}'" if rest.strip() else "end"
+        return f"unexpected {found}" + (f"; expected {' or '.join(options)}" if options else "")

@@ -10,7 +10,18 @@ from math import log
 
 from dialog.errors import InputError
 from dialog.grammar.automata import END, START, Network
-from dialog.grammar.rules import Choice, Expansion, Garbage, Pattern, Reference, Repeat, Rule, Sequence, Tag, Token
+from dialog.grammar.rules import (
+    Choice,
+    Expansion,
+    Garbage,
+    Pattern,
+    Reference,
+    Repeat,
+    Rule,
+    Sequence,
+    Tag,
+    Token,
+)
 from dialog.grammar.structure import upper_bound
 from dialog.grammar.words import ANY_WORD, split_words
 
