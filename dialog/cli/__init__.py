@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from dialog.cli import chat, parse, recognize, talk
+from dialog.cli import chat, grammar, parse, recognize, talk
 from dialog.errors import InputError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 for command in (talk.talk, chat.chat, parse.parse, recognize.recognize):
     app.command()(command)
+app.add_typer(grammar.app, name="grammar")
 
 
 def main() -> None:
