@@ -97,10 +97,8 @@ class _Builder(Builder):
         items: list[Expansion] = []
         for child in children:
             match getattr(child, "type", None):
-                case "TOKENS" if document.mode == "voice":
-                    items += map(Token, child.split())
                 case "TOKENS":
-                    items += [srgs.token(document, word, at(child)) for word in child.split()]
+                    items += self.tokens(child, at(child))
                 case "TAG":
                     items.append(_tag(child))
                 case "QUOTED":
@@ -117,6 +115,10 @@ class _Builder(Builder):
                 case _:
                     items.append(child)
         return sequence(*items)
+
+    def tokens(self, text: str, location: Location) -> list[Expansion]:
+        document = reading.get()
+        return [srgs.token(document, word, location) for word in text.split()]
 
     def external(self, children: list[lark.Token]) -> Reference:
         uri, media_type = children

@@ -55,8 +55,8 @@ def determinise(network: Network) -> tuple[_Arcs, dict[int, float]] | None:
     None means that even this takes too long.
     """
     size = len(network.arcs) + sum(map(len, network.arcs))
-    result = _subsets(network, merge=True, effort=500_000 + 10 * size)
-    return result or _subsets(network, merge=False, effort=2_000_000 + 10 * size)
+    result = _subsets(network, merge=True, effort=200_000 + 2 * size)
+    return result or _subsets(network, merge=False, effort=400_000 + 3 * size)
 
 
 def _subsets(network: Network, merge: bool, effort: int) -> tuple[_Arcs, dict[int, float]] | None:

@@ -24,7 +24,7 @@ _USES_DOLLARS = re.compile(
     rf"(?<![\w$])(?:\$(?:value)?(?:\.{_NAME})*|this\.{_NAME})\s*(?:[-+*/]?=|\[|\()|=\s*\$[^\d\s]"
 )
 _USES_KEYS = re.compile(
-    rf"""(?<![\w$.]){_NAME}\s*\+?=\s*(?:["'(\[]|{_NAME}\s*[.+?(]|SWI_|[^;]*;)|\bSWI_\w+\s*="""
+    rf"""(?<![\w$.])(?!out\b){_NAME}\s*\+?=\s*(?:["'(\[]|{_NAME}\s*[.+?(]|SWI_|[^;]*;)|\bSWI_\w+\s*="""
 )
 
 

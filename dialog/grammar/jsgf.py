@@ -69,12 +69,6 @@ class _Builder(Builder):
             raise InputError(f"{token} is built in, and cannot be defined", at(token))
         document.define(token[1:-1], body, bool(public), at(token))
 
-    def choice(self, children: list[Any]) -> Expansion:
-        if reading.get().strict and 0 < sum(type(child) is tuple for child in children) < len(children):
-            location = next(child[2] for child in children if type(child) is tuple)
-            raise InputError("if one alternative has a weight, all must", location)
-        return super().choice(children)
-
     def sequence(self, children: list[Any]) -> Expansion:
         items: list[Expansion] = []
         for child in children:

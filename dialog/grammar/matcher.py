@@ -13,18 +13,20 @@ from dialog.grammar.parse import Parse, Trail
 from dialog.grammar.rules import Rule, Token
 from dialog.grammar.steps import ACCEPT, RETURN, AnyWord, Call, Fork, Lookahead, Mark, Step, TypedWord, Word
 
-MAX_WORK = 3_000_000
+MAX_WORK = 10_000_000
+_STEP_WORK = 10  # a step takes this much longer than passing on a result
 
 
 class _Attempt:
     """One rule, tried from one position."""
 
-    __slots__ = ("callers", "ends", "visited")
+    __slots__ = ("callers", "ends", "resumed", "visited")
 
     def __init__(self) -> None:
-        self.callers: list[tuple[Call, _Attempt, Trail]] = []
+        self.callers: list[tuple[Call, _Attempt, Trail, set[int]]] = []
         self.ends: dict[int, Trail] = {}
         self.visited: set[tuple[Step, int]] = set()
+        self.resumed: dict[Call, set[int]] = {}  # where each call has already returned
 
 
 _Thread = tuple[Any, int, _Attempt, Trail]  # a step, a position, the rule that it is in, and the way there
@@ -90,7 +92,7 @@ class Search:
             if fork.lookahead is None:
                 fork.lookahead = Lookahead(list(enumerate(options)))
             options = [options[number] for number in fork.lookahead.options(self.words, position)]
-        self._work += len(options)
+        self._work += _STEP_WORK * len(options)
         for option in reversed(options):
             self._threads.append((option, position, attempt, trail))
 
@@ -100,10 +102,13 @@ class Search:
         if called is None:
             called = self._attempts[rule, position] = _Attempt()
             self._threads.append((rule.entry, position, called, None))
-        called.callers.append((call, attempt, trail))
+        resumed = attempt.resumed.setdefault(call, set())
+        called.callers.append((call, attempt, trail, resumed))
         for end, inner in reversed(called.ends.items()):
-            self._threads.append((call.next, end, attempt, (trail, (call.reference, inner))))
-        self._charge(1 + len(called.ends), call)
+            if end not in resumed:
+                resumed.add(end)
+                self._threads.append((call.next, end, attempt, (trail, (call.reference, inner))))
+        self._charge(_STEP_WORK + len(called.ends), call)
 
     def _return(self, position: int, attempt: _Attempt, trail: Trail) -> None:
         reference = attempt.callers[0][0].reference
@@ -111,9 +116,11 @@ class Search:
         if position in attempt.ends or (accepts and not accepts(Parse(reference, trail).meaning)):
             return
         attempt.ends[position] = trail
-        for call, caller, before in reversed(attempt.callers):
-            self._threads.append((call.next, position, caller, (before, (call.reference, trail))))
-        self._charge(len(attempt.callers), attempt.callers[0][0])
+        for call, caller, before, resumed in reversed(attempt.callers):
+            if position not in resumed:
+                resumed.add(position)
+                self._threads.append((call.next, position, caller, (before, (call.reference, trail))))
+        self._charge(_STEP_WORK + len(attempt.callers), attempt.callers[0][0])
 
     def _charge(self, work: int, call: Call) -> None:
         self._work += work

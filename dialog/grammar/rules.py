@@ -84,6 +84,9 @@ class Pattern:
 
 Expansion = Token | Tag | Reference | Sequence | Choice | Repeat | Garbage | Pattern
 
+_GROUPS = (Sequence, Choice)
+_COMPOUND = {Sequence, Choice, Repeat}
+
 NULL = Sequence(())
 VOID = Choice(())
 GARBAGE = Garbage()
@@ -158,7 +161,7 @@ def optional(item: Expansion) -> Repeat:
 
 
 def parts(expansion: Expansion) -> tuple[Expansion, ...]:
-    if isinstance(expansion, Sequence | Choice):
+    if isinstance(expansion, _GROUPS):
         return expansion.items
     return (expansion.item,) if isinstance(expansion, Repeat) else ()
 
@@ -168,7 +171,7 @@ def levels(expansion: Expansion) -> Iterator[list[Expansion]]:
     level = [expansion]
     while level:
         yield level
-        level = [part for item in level if type(item) is not Token for part in parts(item)]
+        level = [part for item in level if type(item) in _COMPOUND for part in parts(item)]
 
 
 def references(expansion: Expansion) -> list[Reference]:

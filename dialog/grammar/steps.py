@@ -17,6 +17,7 @@ from dialog.grammar.rules import (
     Sequence,
     Tag,
     Token,
+    references,
 )
 from dialog.grammar.structure import upper_bound
 from dialog.grammar.words import split_words
@@ -71,17 +72,26 @@ def compile_rules(groups: list[list[Rule]]) -> None:
     for group in groups:
         if group[0].entry is not None:
             continue
-        # A rule can be said once some path through it needs only rules that can be said.
-        sayable: set[Rule] = set()
-        while len(group) > 1 and (
-            more := [r for r in group if r not in sayable and _is_sayable(r.body, sayable)]
-        ):
-            sayable.update(more)
-        if len(group) == 1 and _is_sayable(group[0].body, sayable):
-            sayable.update(group)
+        sayable = _sayable_rules(group)
         entries = [_compile(rule.body, RETURN, sayable) if rule in sayable else FAIL for rule in group]
         for rule, entry in zip(group, entries, strict=True):
             rule.entry = entry
+
+
+def _sayable_rules(group: list[Rule]) -> set[Rule]:
+    """A rule can be said once some path through it needs only rules that can be said."""
+    users: dict[Rule, list[Rule]] = defaultdict(list)
+    for rule in group if len(group) > 1 else ():
+        for reference in references(rule.body):
+            users[reference.rule].append(rule)
+    sayable: set[Rule] = set()
+    pending = list(group)
+    while pending:
+        rule = pending.pop()
+        if rule not in sayable and _is_sayable(rule.body, sayable):
+            sayable.add(rule)
+            pending += users[rule]
+    return sayable
 
 
 def _is_sayable(expansion: Expansion, sayable: set[Rule]) -> bool:
