@@ -13,12 +13,13 @@ from dialog.errors import InputError, Location, read_file
 
 RATE = 16_000
 MAX_SECONDS = 600
-MAX_MEGABYTES = 500
+MAX_MEGABYTES = 500  # of the file, and of its decoded samples
 MIN_RATE = 4_000
 
 Samples = NDArray[np.int16]
 
 _FULL_SCALE = 32768
+_SAMPLE_BYTES = 4
 
 
 def read_audio(path: str | Path) -> Samples:
@@ -30,12 +31,14 @@ def read_audio(path: str | Path) -> Samples:
             rate = file.samplerate
             if rate < MIN_RATE:
                 raise InputError(f"a sample rate of {rate} Hz is too low for speech", where)
-            if file.frames > MAX_SECONDS * rate:
-                raise InputError(f"the recording is longer than the limit of {MAX_SECONDS} seconds", where)
-            channels = file.read(file.frames, dtype="float32", always_2d=True)
+            # A header's length cannot be trusted: streamed files do not know theirs.
+            most = min(MAX_SECONDS * rate, MAX_MEGABYTES * 2**20 // (_SAMPLE_BYTES * file.channels))
+            channels = file.read(min(file.frames, most + 1), dtype="float32", always_2d=True)
     except soundfile.LibsndfileError as error:
         cause = error.error_string.rstrip(".")
         raise InputError(f"cannot read this as audio ({cause}); use WAV, FLAC, Ogg or MP3", where) from None
+    if len(channels) > most:
+        raise InputError(f"the recording is longer than the limit of {most // rate} seconds", where)
     if not np.isfinite(channels).all():
         raise InputError("the recording holds samples that are not numbers", where)
     mono = _mix_down(channels)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from dialog.speech.recognizer import MAX_CONFIDENCE, Alternative
 from dialog.speech.rivals import Rival
+from dialog.speech.sphinx_network import GRAMMAR_WEIGHT
 
 _CLEAR_MARGIN = 100.0
 _MARGIN_SCALE = 20.0  # nats that make a rival e times less likely
-_TIE_SCALE = 5.0
 _MIN_ALTERNATIVE = 0.01
 
 
@@ -17,7 +17,7 @@ class Fit(NamedTuple):
     """How well the words explain the audio."""
 
     shortfall: float  # nats behind a free choice of phones, over the root of the number of frames
-    coverage: float  # the share of the detected speech, with its margins, that the words take up
+    coverage: float  # the share of the detected speech that the words take up
     slowest_pace: float  # frames for each phone, in the most drawn-out word
 
 
@@ -25,15 +25,16 @@ def confidence(fit: Fit, rivals: Sequence[Rival] = ()) -> float:
     """The weights are a logistic regression on recordings in and out of their grammars."""
     closest = min([_CLEAR_MARGIN, *(rival.margin for rival in rivals)])
     log_odds = (
-        1.53
-        - 0.244 * min(fit.shortfall, 100)
-        + 5.12 * fit.coverage
-        - 1.65 * math.log(fit.slowest_pace)
-        + 0.018 * closest
-        - 1.19 * math.log1p(sum(map(_odds, rivals)))
+        -1.20
+        - 0.275 * min(fit.shortfall, 100)
+        + 4.83 * fit.coverage
+        - 0.62 * math.log(fit.slowest_pace)
+        + 0.0199 * closest
+        - 1.15 * math.log1p(sum(map(_odds, rivals)))
     )
     # However well it fits, a word that sounds just like its rival is a toss-up.
-    return min(MAX_CONFIDENCE, _logistic(log_odds), _logistic(closest / _TIE_SCALE))
+    ties = sum(math.exp(-rival.margin / GRAMMAR_WEIGHT) for rival in rivals if rival.sounds_the_same)
+    return min(MAX_CONFIDENCE, 1 / (1 + math.exp(-log_odds)), 1 / (1 + ties))
 
 
 def alternatives(best_confidence: float, rivals: Sequence[Rival]) -> tuple[Alternative, ...]:
@@ -47,7 +48,3 @@ def alternatives(best_confidence: float, rivals: Sequence[Rival]) -> tuple[Alter
 
 def _odds(rival: Rival) -> float:
     return math.exp(-min(rival.margin, 2 * _CLEAR_MARGIN) / _MARGIN_SCALE)
-
-
-def _logistic(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-log_odds))

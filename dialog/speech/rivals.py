@@ -20,6 +20,7 @@ class Rival(NamedTuple):
     text: str
     meaning: Any
     margin: float  # nats by which it lost
+    sounds_the_same: bool
 
 
 def find_rivals(grammar: Grammar, search: Search, spoken: list[Segment], meaning: Any) -> list[Rival]:
@@ -37,20 +38,21 @@ def find_rivals(grammar: Grammar, search: Search, spoken: list[Segment], meaning
         if word == ANY_WORD or spoken[index].frames < min_frames:
             continue
         candidates = _most_alike(word, others - {word, ANY_WORD, ""}, search.sounds)
+        homophones = {other for other in candidates if search.sounds[other][0] in search.sounds[word]}
         if open_ended:
-            candidates = [other for other in candidates if search.sounds[other][0] not in search.sounds[word]]
+            candidates = [other for other in candidates if other not in homophones]
         elif "" in others and len(words) > 1:
             candidates.append("")
         for other, margin in islice(_near_misses(search, spoken[index], candidates), _MAX_NEAR_MISSES):
             text = " ".join(filter(None, [*words[:index], other, *words[index + 1 :]]))
             if (cost := graph.cost(text)) is not None:
-                close.append((max(0, margin + GRAMMAR_WEIGHT * (cost - own_cost)), text))
+                close.append((max(0, margin + GRAMMAR_WEIGHT * (cost - own_cost)), text, other in homophones))
     rivals: list[Rival] = []
-    for margin, text in sorted(close)[:_MAX_RIVALS]:
+    for margin, text, sounds_the_same in sorted(close)[:_MAX_RIVALS]:
         parse = grammar.parse(text)
         if parse is None:
             continue
-        rival = Rival(text, parse.meaning, margin)
+        rival = Rival(text, parse.meaning, margin, sounds_the_same)
         if open_ended or rival.meaning not in [meaning, *(other.meaning for other in rivals)]:
             rivals.append(rival)
     return rivals

@@ -20,6 +20,7 @@ from dialog.speech.rivals import find_rivals
 from dialog.speech.sphinx_search import Search, Segment
 
 _KEPT_GRAMMARS = 16
+_USUAL_SILENT_FRAMES = 25  # in the margins that the voice detector leaves
 _BATCH = RATE * 4 // 10  # samples decoded at a time, unless the speaker pauses sooner
 
 
@@ -116,11 +117,12 @@ class SphinxDecoding:
         """Judges the known words, as if the stretches that a wildcard took were not there."""
         runs = [list(run) for known, run in groupby(spoken, lambda segment: segment.known) if known]
         words = [segment for run in runs for segment in run]
+        word_frames = sum(segment.frames for segment in words)
         wild_frames = sum(segment.frames for segment in spoken if not segment.known)
         run_frames = sum(run[-1].end - run[0].start for run in runs)
         return Fit(
             shortfall=sum(map(self._search.shortfall, runs)) / math.sqrt(run_frames),
-            coverage=sum(segment.frames for segment in words) / (len(self._times) - wild_frames),
+            coverage=word_frames / max(word_frames, len(self._times) - wild_frames - _USUAL_SILENT_FRAMES),
             slowest_pace=max(s.frames / (len(self._search.sounds[s.word][0]) + 1) for s in words),
         )
 

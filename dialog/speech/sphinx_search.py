@@ -16,8 +16,9 @@ from dialog.speech.phonemes import Phones
 from dialog.speech.sphinx_network import FILLERS, UNKNOWN_PHONES, build_network
 
 _SENTENCE_SETTINGS = {"beam": 1e-70, "pbeam": 1e-70, "wbeam": 1e-40, "wip": 1.0}
-_RIVAL_BEAM = 1e-45
-_SHORTFALL_BEAM = 1e-300
+_RIVAL_SETTINGS = {"beam": 1e-45, "pbeam": 1e-45, "wbeam": 1e-45}
+# The sentence must survive however far behind it falls. `ds` picks Gaussians on every other frame only.
+_SHORTFALL_SETTINGS = {"beam": 1e-300, "pbeam": 1e-300, "wbeam": 1e-300, "ds": 2}
 _FREE_PHONE_PROBABILITY = 0.5  # PocketSphinx raises it to the power of 6.5
 _SLACK_FRAMES = 2
 _SCORE_UNIT = 1024  # PocketSphinx shifts its log scores right by ten bits
@@ -57,7 +58,8 @@ class Search:
         self._decoder.activate_search("grammar")
         self._names[""] = "nothing"
         self._words = {name: word for word, name in self._names.items()}
-        self._judge = _new_decoder(dictionary | {"nothing": [("SIL",)]}, {})
+        self._rival_decoder = _new_decoder(dictionary | {"nothing": [("SIL",)]}, _RIVAL_SETTINGS)
+        self._shortfall_decoder = _new_decoder(dictionary, _SHORTFALL_SETTINGS)
         self._heard: list[Frames] = []
         self._running = False
 
@@ -99,27 +101,25 @@ class Search:
         arcs = [(start, rivals_end, 1.0, self._names[word]) for word in rivals]
         arcs.append((start, own_end, 1.0, self._names[segment.word]))
         span = slice(max(0, segment.start - _SLACK_FRAMES), segment.end + _SLACK_FRAMES)
-        network = self._judge.create_fsg("contest", start, rivals_end, arcs)
-        found = self._contest(network, span, _RIVAL_BEAM)
+        network = self._rival_decoder.create_fsg("contest", start, rivals_end, arcs)
+        found = self._contest(self._rival_decoder, network, span)
         return (self._words[found[0]], found[1]) if found else None
 
     def shortfall(self, words: Sequence[Segment]) -> float:
-        """By how many nats any phones at all explain the stretch of these words better than they do."""
+        """By how many nats a free choice of phones and noises beats these words, on their stretch."""
         end, loop = len(words), len(words) + 1
         arcs = [(index, index + 1, 1.0, self._names[segment.word]) for index, segment in enumerate(words)]
-        network = self._judge.create_fsg("contest", 0, end, [*arcs, (0, loop, 1.0)])
-        for name in UNKNOWN_PHONES:
+        network = self._shortfall_decoder.create_fsg("contest", 0, end, [*arcs, (0, loop, 1.0)])
+        for name in (*UNKNOWN_PHONES, "[NOISE]"):
             network.add_silence(name, loop, _FREE_PHONE_PROBABILITY)
-        found = self._contest(network, slice(words[0].start, words[-1].end), _SHORTFALL_BEAM)
+        found = self._contest(self._shortfall_decoder, network, slice(words[0].start, words[-1].end))
         return found[1] if found else math.inf
 
-    def _contest(self, network: FsgModel, span: slice, beam: float) -> tuple[str, float] | None:
+    def _contest(self, decoder: Decoder, network: FsgModel, span: slice) -> tuple[str, float] | None:
         """The best path to the final state, and how far it is behind the best path to any state.
 
         Scores are relative to the sounds that a search has in play, so only those of one search compare.
         """
-        decoder = self._judge
-        decoder.config["beam"] = decoder.config["pbeam"] = decoder.config["wbeam"] = beam
         network.add_silence("<sil>", -1, 0.01)
         decoder.add_fsg("contest", network)
         decoder.activate_search("contest")
