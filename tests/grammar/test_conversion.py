@@ -7,6 +7,7 @@ from random_grammars import SENTENCES, jsgf
 
 from dialog.errors import InputError
 from dialog.grammar import load_grammar, read_grammar
+from dialog.grammar.builtins import TYPES
 from dialog.grammar.sampling import sample
 from dialog.grammar.writing import convert
 
@@ -110,10 +111,17 @@ def test_garbage_adds_nothing_to_the_meaning(syntax):
 
 
 @each_syntax
-def test_built_ins_are_copied_in(syntax):
-    grammar = load_grammar("builtin:grammar/date")
-    texts = list(sample(grammar, 30, seed=1))
+@pytest.mark.parametrize("name", TYPES)
+def test_built_ins_are_copied_in(syntax, name):
+    grammar = load_grammar(f"builtin:grammar/{name}")
+    texts = list(sample(grammar, 10, seed=1))
     assert meanings(converted(grammar, syntax), texts) == meanings(grammar, texts)
+
+
+@each_syntax
+def test_a_copied_date_still_reads_the_clock(syntax):
+    grammar, now = load_grammar("builtin:grammar/date"), {"today": "2027-03-01"}
+    assert converted(grammar, syntax).parse("tomorrow").interpret(now) == "20270302"
 
 
 def test_srgs_keeps_what_only_the_recogniser_uses():

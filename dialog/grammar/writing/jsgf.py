@@ -1,5 +1,6 @@
 """Writes JSGF 1.0, within what PocketSphinx reads."""
 
+import json
 import re
 from pathlib import Path
 
@@ -75,7 +76,8 @@ def _tag_content(tag: Tag) -> str:
     if isinstance(meant, Constant):
         text = meant.value
         return text if isinstance(text, str) and _WORDS.fullmatch(text) else code(meant)
-    for source in (code(meant), f"out = out; {code(meant)}"):
+    # Using `out` marks a tag as SISR. Inside a string, nothing is taken for a vendor's notation.
+    for source in (code(meant), f"out = out; {code(meant)}", f"out = out; eval({json.dumps(code(meant))});"):
         if _reads_as_script(source, tag.location):
             return source
     raise InputError("this script would have another meaning in JSGF; convert to grxml or abnf", tag.location)
