@@ -1,10 +1,11 @@
 // Dates as VoiceXML writes them, for the date grammar of every language.
-// The runtime may define `today` ("yyyy-mm-dd") and `prefer` ("future" or "past").
+// The runtime may define `today` ("yyyy-mm-dd"), `prefer` ("future" or "past") and `withWeekday`.
 const dates = {
   // Gathers `year`, `month` and `day` from the values of a rule's references. What was not said becomes "?".
   of(rules, known) {
     const { year = "", month, day } = Object.assign({}, known, ...Object.values(rules));
-    return String(year).padStart(4, "?") + dates.two(month) + dates.two(day);
+    const weekday = globalThis.withWeekday && rules.weekday ? "w" + rules.weekday : "";
+    return String(year).padStart(4, "?") + dates.two(month) + dates.two(day) + weekday;
   },
   two: (part) => (part === undefined ? "??" : String(parseInt(part)).padStart(2, "0")),
 
