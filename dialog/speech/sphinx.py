@@ -114,15 +114,15 @@ class SphinxDecoding:
         return Recognition("match", text, meaning, probability, alternatives(probability, rivals), words)
 
     def _fit(self, spoken: list[Segment]) -> Fit:
-        """Judges the known words, as if the stretches that a wildcard took were not there."""
         runs = [list(run) for known, run in groupby(spoken, lambda segment: segment.known) if known]
         words = [segment for run in runs for segment in run]
         word_frames = sum(segment.frames for segment in words)
-        wild_frames = sum(segment.frames for segment in spoken if not segment.known)
+        # A wildcard excuses only half of what it takes: a word amid unknown speech is often a piece of it.
+        excused = _USUAL_SILENT_FRAMES + sum(segment.frames for segment in spoken if not segment.known) / 2
         run_frames = sum(run[-1].end - run[0].start for run in runs)
         return Fit(
             shortfall=sum(map(self._search.shortfall, runs)) / math.sqrt(run_frames),
-            coverage=word_frames / max(word_frames, len(self._times) - wild_frames - _USUAL_SILENT_FRAMES),
+            coverage=word_frames / max(word_frames, len(self._times) - excused),
             slowest_pace=max(s.frames / (len(self._search.sounds[s.word][0]) + 1) for s in words),
         )
 

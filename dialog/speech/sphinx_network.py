@@ -1,6 +1,7 @@
 """A word graph in PocketSphinx's terms: with silence, noise, unknown words and the costs of each."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from statistics import fmean
 
@@ -23,6 +24,7 @@ _UNKNOWN_WORD_COST = 10.0
 _UNKNOWN_PHONE_COST = 18.0
 
 _MIN_SHARED_ARCS = 20
+_MOST = 0.6
 
 
 def build_network(
@@ -40,14 +42,14 @@ def build_network(
     def score(cost: float) -> int:
         return int(logmath.ln_to_log(-cost))
 
-    opening = {arc for arc in graph.arcs[0] if arc.word != ANY_WORD}
+    opening = {(word, target): cost for word, target, cost in graph.arcs[0] if word != ANY_WORD}
     for state, arcs in enumerate(graph.arcs):
         skips = {final: graph.finals[state] * GRAMMAR_WEIGHT} if state in graph.finals else {}
+        if state and (repeat := _repeated_opening(arcs, opening)):
+            surcharge, repeated = repeat
+            skips[0] = surcharge * GRAMMAR_WEIGHT
+            arcs = [arc for arc in arcs if arc not in repeated]
         word_cost = _word_cost(arcs, lengths)
-        if state and _starts_over(arcs, opening):
-            skips[0] = 0
-            arcs = [arc for arc in arcs if arc not in opening]
-            word_cost = _word_cost(arcs, lengths)
         for word, target, cost in arcs:
             cost *= GRAMMAR_WEIGHT
             if word == ANY_WORD:
@@ -75,13 +77,21 @@ def _word_cost(choices: list[Arc], lengths: Mapping[str, int]) -> float:
     return min(_MAX_WORD_COST, _BRANCHING_COST * math.log(len(phones)) / fmean(phones) ** 2) if phones else 0
 
 
-def _starts_over(arcs: list[Arc], opening: set[Arc]) -> bool:
-    """Whether a state repeats the start, as each end of a phrase does in a grammar that loops.
+def _repeated_opening(
+    arcs: list[Arc], opening: Mapping[tuple[str, int], float]
+) -> tuple[float, set[Arc]] | None:
+    """The arcs that repeat the start state's, as at each end of a phrase in a loop, and their extra cost.
 
-    Skipping back to the start spares the search a copy of all its words.
+    Skipping back to the start spares the search a copy of all those words.
     """
-    return (
-        len(arcs) >= len(opening) >= _MIN_SHARED_ARCS
-        and len(opening.intersection(arcs)) > 0.8 * len(opening)
-        and {arc.word for arc in arcs} >= {arc.word for arc in opening}
-    )
+    if not len(arcs) >= len(opening) >= _MIN_SHARED_ARCS:
+        return None
+    by_surcharge = defaultdict(set)
+    for arc in arcs:
+        if (cost := opening.get((arc.word, arc.target))) is not None:
+            by_surcharge[round(arc.cost - cost, 2)].add(arc)
+    has_every_word = {arc.word for arc in arcs} >= {word for word, _ in opening}
+    for surcharge, repeated in by_surcharge.items():
+        if has_every_word and surcharge >= 0 and len(repeated) > _MOST * len(opening):
+            return surcharge, repeated
+    return None
