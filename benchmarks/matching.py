@@ -84,7 +84,8 @@ def measure(system, size):
         assert match(text)
         times.append(time.process_time() - before)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"{statistics.median(times) * 1000:9.3f} ms a match {compiled - start:7.2f} s to compile {megabytes:5.0f} MB"
+    median = statistics.median(times) * 1000
+    return f"{median:9.3f} ms a match {compiled - start:7.2f} s to compile {megabytes:5.0f} MB"
 
 
 def start_up():

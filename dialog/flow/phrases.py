@@ -7,7 +7,7 @@ from dialog.errors import InputError, Location, did_you_mean
 from dialog.flow.source import Text
 from dialog.grammar.jsgf import read_phrase
 from dialog.grammar.loader import Loader, default_roots
-from dialog.grammar.rules import GARBAGE, Choice, Document, Expansion, Reference, Repeat, Rule, Sequence, Tag
+from dialog.grammar.rules import Choice, Document, Expansion, Reference, Repeat, Rule, Sequence, Tag
 from dialog.grammar.structure import check_size
 
 
@@ -49,8 +49,6 @@ class Phrasebook:
     def _read(self, text: Text, placeholders: Mapping[str, Expansion]) -> Expansion:
         def link(leaf: Expansion) -> Expansion:
             match leaf:
-                case Reference("GARBAGE"):
-                    return GARBAGE
                 case Reference(name):
                     return Reference.to(self.named(name, text.location))
                 case Tag(source) if (name := source.strip()) in placeholders:

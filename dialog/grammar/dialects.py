@@ -14,7 +14,8 @@ from functools import cached_property
 from dialog.grammar.rules import Document, Rule, Tag, references, tags
 from dialog.grammar.sandbox import tag_error
 
-_NOT_CODE = r"""\"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//[^\n]*|/\*.*?\*/"""
+_REGEX = r"(?:(?<=[=(,:?&|!])|(?<=[=(,:?&|!] ))/(?![/*])(?:[^/\\\n]|\\.)+/"
+_NOT_CODE = _REGEX + r"""|\"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//[^\n]*|/\*.*?\*/"""
 _NAME = r"(?:[^\W\d]|\$)[\w$]*"
 _PATH = re.compile(rf"{_NOT_CODE}|(?<![\w$.])(?P<path>{_NAME}(?:\.{_NAME})*)", re.DOTALL)
 _ASSIGNMENT = re.compile(r"\s*[-+*/]?=(?!=)")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from dialog.errors import InputError, Location, did_you_mean
-from dialog.grammar.rules import GARBAGE, TYPED, Document, Pattern, Reference, Rule
+from dialog.grammar.rules import TYPED, Document, Pattern, Reference, Rule
 
 _SUFFIXES = (".jsgf", ".gram", ".jgram", ".grxml", ".abnf")
 
@@ -31,8 +31,6 @@ class Imports:
             raise InputError(f"<{reference.name}> is ambiguous; write {choices}", location)
         if found or (grammar and name != "*"):
             return (found or self._import(reference))[0]
-        if name == "GARBAGE":
-            return Rule(name, GARBAGE, False, location, document)
         if name.startswith("TYPED:") and (regex := TYPED.get(name.removeprefix("TYPED:"))):
             return Rule(
                 "typed", Pattern(re.compile(regex, re.ASCII)), False, location, document, spoken=False

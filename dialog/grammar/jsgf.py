@@ -22,6 +22,7 @@ from dialog.grammar.syntax import Builder, Parser, at, paired_braces, reading
 
 
 def read_jsgf(text: str, document: Document) -> None:
+    document.defines_garbage = bool(re.search(r"<GARBAGE>\s*=", text))  # JSGF does not reserve that name
     _parser().parse(text, "file", document)
     if document.strict and not (re.match(r"#JSGF[ \t]+[Vv]1\.0[^;\n]*;", text) and document.name):
         raise InputError(
@@ -80,7 +81,7 @@ class _Builder(Builder):
                     items.append(Tag(source, at(child)))
                 case "QUOTED":
                     items.append(Token(" ".join(_unescape(child[1:-1], r'\\"').split())))
-                case "RULE" if child in ("<NULL>", "<VOID>"):
+                case "RULE" if _is_special(child[1:-1]):
                     items.append(SPECIAL_RULES[child[1:-1]])
                 case "RULE":
                     items.append(Reference(child[1:-1], at(child)))
@@ -95,6 +96,10 @@ class _Builder(Builder):
 
     def option(self, children: list[Expansion]) -> Expansion:
         return optional(children[0])
+
+
+def _is_special(name: str) -> bool:
+    return name in SPECIAL_RULES and not (name == "GARBAGE" and reading.get().defines_garbage)
 
 
 def _take_operand(items: list[Expansion], operator: lark.Token) -> Expansion:

@@ -133,6 +133,7 @@ class Document:
     imports: list[Reference] = field(default_factory=list)
     scripts: list[Tag] = field(default_factory=list)  # global tags
     syntax: Literal["jsgf", "abnf", "grxml"] = "jsgf"
+    defines_garbage: bool = False
     strict: bool = False
     network: bool = False  # whether its references may be fetched
     tag_reader: TagReader | None = field(default=None, repr=False)  # made on first use

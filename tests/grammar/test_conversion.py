@@ -13,7 +13,6 @@ from dialog.grammar.writing import convert
 
 SYNTAXES = ["grxml", "abnf", "jsgf"]
 each_syntax = pytest.mark.parametrize("syntax", SYNTAXES)
-GARBAGE_IS_A_RULE = pytest.mark.xfail(reason="the JSGF reader gives <GARBAGE> a value, the empty string")
 ABNF = "#ABNF 1.0 UTF-8;\nlanguage en-US; root $r; tag-format <semantics/1.0>;\n"
 
 
@@ -104,7 +103,7 @@ def test_undeclared_variables_pass_strict(syntax):
     assert converted(grammar, syntax).parse("a b").meaning == 6
 
 
-@pytest.mark.parametrize("syntax", ["grxml", "abnf", pytest.param("jsgf", marks=GARBAGE_IS_A_RULE)])
+@each_syntax
 def test_garbage_adds_nothing_to_the_meaning(syntax):
     grammar = read_grammar(ABNF + "$r = $s $GARBAGE; $s = a {out = 1};")
     assert converted(grammar, syntax).parse("a b c").meaning == 1
@@ -132,7 +131,7 @@ def test_srgs_keeps_what_only_the_recogniser_uses():
     )
 
 
-@pytest.mark.parametrize("syntax", ["grxml", "abnf"])
+@each_syntax
 def test_keys_stay_keys(syntax):
     grammar = converted(read_grammar('#ABNF 1.0;\nmode dtmf; root $r; $r = 1 "*" "#";'), syntax)
     assert (grammar.mode, grammar.parse("1 * #").text) == ("dtmf", "1 * #")
@@ -193,4 +192,4 @@ def test_the_corpora_round_trip(corpora, folder):
             except InputError as error:
                 wrong.append((path.name, syntax, str(error)))
     assert checked >= 10
-    assert set(wrong) <= {("special-garbage.gram", "jsgf"), ("special-garbage.grxml", "jsgf")}  # see xfail
+    assert wrong == []

@@ -17,6 +17,8 @@ def meaning(body, text="a"):
         ("from <city> to <city> please", "from york to leeds please", "LDS"),
         ("a {going out}", "a", "going out"),
         ("a {house rules}", "a", "house rules"),
+        ("<city> <GARBAGE>", "leeds you know", "LDS"),
+        ("a {out = /(a)$/.test('a')}", "a", True),
         ("a {7}", "a", "7"),
         (r"a { {odd \\ tag\} }", "a", r"{odd \ tag}"),
         ("a {out = 7}", "a", 7),
