@@ -16,18 +16,22 @@ from dialog.errors import InputError, did_you_mean
 from dialog.grammar.grammar import Grammar
 from dialog.grammar.loader import load_file
 from dialog.grammar.rules import (
+    NULL,
     VOID,
     Choice,
     Expansion,
     Pattern,
     Reference,
+    Repeat,
     Rule,
+    Sequence,
     Tag,
     Token,
     optional,
     references,
     sequence,
 )
+from dialog.grammar.steps import FAIL
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -35,7 +39,7 @@ if TYPE_CHECKING:
 FOLDER = Path(__file__).with_name("builtin")
 KEY_TYPES = ("boolean", "currency", "date", "digits", "number", "phone", "time")
 TYPES = (*KEY_TYPES, "code", "letters", "ordinal")
-MAX_LENGTH = 64
+MAX_LENGTH = 40
 
 _SHORTEST = {"code": 1, "digits": 1, "letters": 1, "phone": 3}
 _PARAMETERS = {"boolean": ("y", "n")} | dict.fromkeys(_SHORTEST, ("length", "minlength", "maxlength"))
@@ -183,7 +187,8 @@ def _limit_length(grammar: Grammar, least: int, most: int | None) -> None:
         for rule in grammar.rules
         if rule.name.startswith("whole_") and least <= (size := int(rule.name[6:])) <= (most or size)
     ]
-    counted.body = Choice((*whole, _Counter(counted.document.rules, least, most).start()))
+    counter = _Counter(counted.document.rules, least, most)
+    counted.body = Choice((*whole, counter.to_match(), counter.to_hear()))
 
 
 class _Piece(NamedTuple):
@@ -200,20 +205,41 @@ class _Piece(NamedTuple):
 
 
 class _Counter:
-    """Makes one rule for each number of characters so far, which takes a piece and then the rest."""
+    """Makes rules that count characters: one for each number so far, and each gap left open."""
 
     def __init__(self, rules: dict[str, Rule], least: int, most: int | None) -> None:
         self._run, self._least, self._most = rules["run"], least, most
         self._pieces = list(self._pieces_in(rules["piece"], 1.0))
         self._rests: dict[tuple[int, str | None], Rule] = {}
 
-    def start(self) -> Expansion:
-        first = Reference.to(self._rest(0, None))
-        # A way back that can never be taken makes the rules one recursive group. The word graph copies
-        # such a group once, rather than once for each path through it.
-        for rule in self._rests.values():
-            rule.body = Choice((rule.body, sequence(VOID, first)))
-        return first
+    def to_match(self) -> Reference:
+        """Each rule takes a piece and then the rest, so the matcher visits only the counts that occur."""
+        return Reference.to(replace(self._rest(0, None), spoken=False))
+
+    def to_hear(self) -> Reference:
+        """The same sentences without tags. Each rule ends in a piece, which determinises far faster."""
+        whole = replace(self._run, name="heard", entry=FAIL)  # the matcher never tries it
+        pieces = [(piece, _inlined(Reference.to(piece.rule))) for piece in self._pieces if piece.rule.spoken]
+        ways: dict[tuple[int, str | None], list[tuple[Expansion, float]]] = {(0, None): [(NULL, 1.0)]}
+        ends: list[Expansion] = []
+        last = self._most or self._least
+        for count in range(last + 1):
+            for gap in [gap for reached, gap in ways if reached == count]:
+                # A way back that can never be taken makes the rules one recursive group. The word graph
+                # copies such a group once, rather than once for each path through it.
+                back = sequence(VOID, Reference.to(whole), VOID), 1.0
+                items, weights = zip(*ways[count, gap], back, strict=True)
+                before = Reference.to(replace(whole, body=Choice(items, weights)))
+                ends += [before] * (count >= self._least)
+                for piece, words in pieces:
+                    if count < last and self._fits(piece, count, gap):
+                        after = min(count + piece.size, last), piece.gap
+                        ways.setdefault(after, []).append((sequence(before, words), piece.weight))
+        whole.body = sequence(Choice(tuple(ends)), NULL if self._most else optional(Reference.to(self._run)))
+        return Reference.to(whole)
+
+    def _fits(self, piece: _Piece, count: int, gap: str | None) -> bool:
+        return not (gap and piece.fills == gap) and (not self._most or count + piece.size <= self._most)
 
     def _pieces_in(self, rule: Rule, weight: float) -> Iterator[_Piece]:
         if found := re.fullmatch(r"size_(\d)(?:_from_([a-z]+))?(?:_to_([a-z]+))?", rule.name):
@@ -237,11 +263,7 @@ class _Counter:
     def _next_piece(self, count: int, gap: str | None) -> Expansion:
         if count == self._least and not self._most:
             return Reference.to(self._run)
-        pieces = [
-            piece
-            for piece in self._pieces
-            if not (gap and piece.fills == gap) and (not self._most or count + piece.size <= self._most)
-        ]
+        pieces = [piece for piece in self._pieces if self._fits(piece, count, gap)]
         options = tuple(self._then_rest(piece, count + piece.size) for piece in pieces)
         return Choice(options, tuple(piece.weight for piece in pieces))
 
@@ -254,3 +276,15 @@ class _Counter:
         rule = self._rest(self._least, None) if enough else self._rest(count, piece.gap)
         rest = Reference.to(rule) if count < self._least else optional(Reference.to(rule))
         return sequence(first, rest, Tag(f'{join} + (rules.rest ?? "")', self._run.location))
+
+
+def _inlined(expansion: Expansion) -> Expansion:
+    """What can be said of it, with no references."""
+    match expansion:
+        case Reference(rule=rule):
+            return _inlined(rule.body) if rule.spoken else VOID
+        case Sequence(items) | Choice(items):
+            return replace(expansion, items=tuple(map(_inlined, items)))
+        case Repeat(item):
+            return replace(expansion, item=_inlined(item))
+    return expansion

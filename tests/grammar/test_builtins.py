@@ -447,9 +447,9 @@ def test_keys_need_no_language_and_know_when_they_are_complete():
     ("name", "message"),
     [
         ("digits?lenght=4", "did you mean 'length'"),
-        ("digits?length=four", "whole number from 1 to 64"),
-        ("digits?length=0", "whole number from 1 to 64"),
-        ("code?maxlength=65", "whole number from 1 to 64"),
+        ("digits?length=four", "whole number from 1 to 40"),
+        ("digits?length=0", "whole number from 1 to 40"),
+        ("code?maxlength=41", "whole number from 1 to 40"),
         ("digits?length=4;minlength=5", "no length fits"),
         ("digits?length=4;length=5", "two values"),
         ("dtmf/boolean?y=2", "different keys"),
@@ -496,3 +496,9 @@ def test_other_grammars_refer_to_them_with_parameters():
     )
     assert grammar.parse("my pin is double oh 12").meaning == "0012"
     assert grammar.parse("my pin is 123") is None
+
+
+def test_the_longest_code_can_be_listened_for():
+    graph = builtins.load(f"builtin:grammar/code?maxlength={builtins.MAX_LENGTH}").word_graph
+    assert graph.cost("b " * builtins.MAX_LENGTH) is not None
+    assert graph.cost("b " * builtins.MAX_LENGTH + "b") is None
