@@ -101,6 +101,8 @@ class _Builder(Builder):
                     items += self.tokens(child, at(child))
                 case "TAG":
                     items.append(_tag(child))
+                case "QUOTED" if items and isinstance(last := items[-1], Token) and last.text.endswith(":"):
+                    raise InputError(f"write this value as a tag: {last.text[:-1]} {{{child}}}", at(child))
                 case "QUOTED":
                     items.append(srgs.token(document, " ".join(child[1:-1].split()), at(child)))
                 case "RULE":

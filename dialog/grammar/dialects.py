@@ -10,142 +10,180 @@ has other keys too.
 import re
 from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 from dialog.grammar.rules import Document, Rule, Tag, references, tags
 from dialog.grammar.sandbox import tag_error
 
-_REGEX = r"(?:(?<=[=(,:?&|!])|(?<=[=(,:?&|!] ))/(?![/*])(?:[^/\\\n]|\\.)+/"
-_NOT_CODE = _REGEX + r"""|\"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//[^\n]*|/\*.*?\*/"""
 _NAME = r"(?:[^\W\d]|\$)[\w$]*"
-_PATH = re.compile(rf"{_NOT_CODE}|(?<![\w$.])(?P<path>{_NAME}(?:\.{_NAME})*)", re.DOTALL)
-_ASSIGNMENT = re.compile(r"\s*[-+*/]?=(?!=)")
-_OWN_VALUE = ("_value", "$value", "SWI_meaning")
-_TEXT = ("SWI_literal", "SWI_spoken", "$tokens")
-_USES_DOLLARS = re.compile(
-    rf"(?<![\w$])(?:\$(?:value)?(?:\.{_NAME})*|this\.{_NAME})\s*(?:[-+*/]?=|\[|\()|=\s*\$[^\d\s]"
+_ASSIGNS = r"\s*(?:[-+*/]?=(?!=)|\+\+|--)"  # what follows a name that is being set
+_REGEX = r"(?:(?<=[=(,:?&|!])|(?<=[=(,:?&|!] ))/(?![/*])(?:[^/\\\n]|\\.)+/"
+_NOT_CODE = _REGEX + r"""|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//[^\n]*|/\*(?s:.*?)\*/"""
+_PATH = re.compile(rf"{_NOT_CODE}|(?<![\w$.])(?P<path>{_NAME}(?:\.{_NAME})*)")  # such as city.CODE
+_ASSIGNED = re.compile(rf"(?<![\w$.])(?:(?:\$|this|out)\.)?({_NAME})((?:\.{_NAME})*){_ASSIGNS}")
+_SETS_KEY = re.compile(rf"\s*(?!out\b){_NAME}{_ASSIGNS}\s*(?P<value>.*)", re.DOTALL)
+_USES_DOLLARS = re.compile(  # `$.x =`, `$.push(`, `this.x =` or `= $city`, but not "$5 or less"
+    rf"(?<![\w$])(?:\$(?:value)?(?:\.{_NAME})*|this\.{_NAME})(?:{_ASSIGNS}|[\[(])|=\s*\$[^\d\s]"
 )
-_USES_KEYS = re.compile(
-    rf"""(?<![\w$.])(?!out\b){_NAME}\s*\+?=\s*(?:["'(\[]|{_NAME}\s*[.+?(]|SWI_|[^;]*;)|\bSWI_\w+\s*="""
-)
+_OWN_VALUE = {"_value", "$value", "SWI_meaning"}
+_TEXT = {"SWI_literal", "SWI_spoken", "$tokens"}
+_ENGINE_HINTS = {"SWI_scoreDelta", "SWI_safeKey", "SWI_decoy"}
+_UNSUPPORTED = re.compile(rf"\b(SWI_disallow|SWI_vars|_attributes(?=\.\w+{_ASSIGNS}))\b")
+
+
+class _Names(NamedTuple):
+    """Of one rule."""
+
+    code: str  # all its tags, without strings and comments
+    keys: set[str]  # that it assigns, apart from declared variables
+    rules: set[str]  # that it refers to
 
 
 class Dialects:
     def __init__(self, document: Document) -> None:
         self._document = document
+        self._names_by_rule: dict[Rule, _Names] = {}
 
-    def uses_dollars(self, source: str) -> bool:
-        return bool(_USES_DOLLARS.search(source))
+    def uses_dollars(self, tag: Tag) -> bool:
+        named = re.match(r"\s*\$(\w+)", tag.source)
+        return bool(_USES_DOLLARS.search(tag.source) or (named and named[1] in self._names(tag).rules))
 
-    def uses_keys(self, source: str) -> bool:
-        """`N=1` is code if other tags are, and otherwise as much a literal as `size=large`."""
-        return bool(_USES_KEYS.search(source) or (self._has_keys and re.match(rf"\s*{_NAME}\s*=", source)))
+    def uses_keys(self, tag: Tag) -> bool:
+        """`size=large` is code in a file where other tags clearly are, and otherwise a literal."""
+        return self._clearly_sets_key(tag) or (bool(_SETS_KEY.match(tag.source)) and self._has_keys)
 
     def from_dollars(self, tag: Tag) -> str:
         if "$" not in tag.source and "this." not in tag.source and not self._is_microsoft:
             return tag.source
-        return _rewrite(tag.source, lambda path, after: self._dollar_path(tag, path, after))
+        code = self._rewrite(tag, self._dollar_path)
+        is_expression = tag.source.lstrip().startswith("$") and not re.search(
+            rf"{_ASSIGNS}|\w\(|;\s*\S", code
+        )
+        return f"out = {code}" if is_expression else code  # in the first draft, {$a + $b} was the result
 
     def from_keys(self, tag: Tag) -> str:
-        if re.search(r"\bSWI_disallow\b", tag.source):
-            raise tag_error(tag, "uses SWI_disallow, which cannot be interpreted")
-        return _rewrite(tag.source, lambda path, after: self._key_path(tag, path, after))
+        return self._rewrite(tag, self._key_path)
+
+    def _rewrite(self, tag: Tag, replace: Callable[[Tag, list[str], str], str | None]) -> str:
+        """`replace` gets each dotted name and the code after it. None leaves the name alone."""
+        source = tag.source
+        if unsupported := _UNSUPPORTED.search(source):
+            raise tag_error(tag, f"uses {unsupported[1]}, which cannot be interpreted")
+
+        def rewritten(found: re.Match[str]) -> str:
+            before, after = source[: found.start()].rstrip()[-1:], source[found.end() :]
+            is_object_key = before in ("{", ",") and after.lstrip().startswith(":")
+            if not found["path"] or is_object_key or after.startswith("{"):  # `${...}` in a template
+                return found[0]
+            path = found["path"].replace("._attributes.text", ".$tokens").split(".")
+            return replace(tag, path, after) or found[0]
+
+        return _PATH.sub(rewritten, source)
 
     def _dollar_path(self, tag: Tag, path: list[str], after: str) -> str | None:
-        head, *rest = path
+        (head, *rest), rules = path, self._names(tag).rules
+        is_ordinary = re.search(r"\bfunction\b" if head == "this" else r"\bvar \$\W", tag.source)
         if head == "$value":
-            head, rest = "$", path
-        if head in ("$", "this") and not re.search(
-            r"\bfunction\b" if head == "this" else r"\bvar \$\W", tag.source
-        ):
+            return self._own(tag, path, after)
+        if (head in ("$", "this") and not is_ordinary) or (head == "out" and self._is_microsoft):
             return self._own(tag, rest, after)
-        if head == "$$$" or (head.endswith("$") and head[1:-1] in self._rule_names):
+        if head == "$$$" or (head.endswith("$") and head[1:-1] in rules):
             return ".".join(["meta.latest()" if head == "$$$" else f"meta.{head[1:-1]}", *rest])
-        if head == "$$" or (head.startswith("$") and head[1:] in self._rule_names):
+        if head == "$$" or (head.startswith("$") and head[1:] in rules):
             return _child("latest()" if head == "$$" else head[1:], rest)
-        if self._is_microsoft and head == "out":
-            return self._own(tag, rest, after)
-        if self._is_microsoft and head == "rules" and rest[1:]:
+        if head == "rules" and rest[1:] and self._is_microsoft:
             return _child(rest[0], rest[1:])
         return None
 
     def _key_path(self, tag: Tag, path: list[str], after: str) -> str | None:
-        head, *rest = path
-        is_key = head in self._keys_by_rule[self._owners[tag]]
-        if head in self._rule_names and (rest or not is_key):
+        (head, *rest), names = path, self._names(tag)
+        if head in _ENGINE_HINTS:
+            return f"globalThis.{head}"
+        if head in names.rules and (rest or head not in names.keys):
             return _child(head, rest)
-        if head in _TEXT or is_key:
+        if head in _TEXT or head in names.keys:
             return self._own(tag, path, after)
-        return "undefined" if head in self._all_keys else None
+        is_unset_key = head in self._all_keys and head not in _declared(names.code)
+        return "undefined" if is_unset_key else None
 
     def _own(self, tag: Tag, path: list[str], after: str) -> str:
-        if (
-            path[:1]
-            and (path[0] in _TEXT or path[:2] == ["_attributes", "text"])
-            and not _ASSIGNMENT.match(after)
-        ):
-            return "meta.current().text"
+        """A part of the rule's own result: `TO` is `out.TO`, and a lone `_value` is `out` itself."""
+        names, is_set = self._names(tag), re.match(_ASSIGNS, after)
+        if path and path[0] in _TEXT and not is_set:
+            return ".".join(["meta.current().text", *path[1:]])
+        if path[1:] == ["_value"] and not re.search(rf"\.{re.escape(path[0])}\.(?!_value)", names.code):
+            path = path[:1]
         target = current = ".".join(["out", *path])
-        if path and path[0] in _OWN_VALUE and self._keys_by_rule[self._owners[tag]] <= set(_OWN_VALUE):
+        if path and path[0] in _OWN_VALUE and names.keys <= _OWN_VALUE:
             target = ".".join(["out", *path[1:]])
             current = target if path[1:] else '(JSON.stringify(out) == "{}" ? undefined : out)'
-        # These engines add to an unset key as if it were empty.
-        if after.lstrip().startswith("+=") and path:
-            return f'{target} = {current} ?? "", {target}'
-        if _ASSIGNMENT.match(after) or re.match(r"\s*(\+\+|--)", after):
-            return target
-        return f'({current} ?? "")' if after.lstrip().startswith("+") and path else current
+        # These engines add to an unset key as if empty: `V += x` is `out.V = out.V ?? "", out.V += x`.
+        if path and (added := re.match(r"\s*\+([=+]?)\s*(.*)", after, re.DOTALL)):
+            start = f"({current} ?? {self._empty_for(added[2] if added[1] != '+' else '1')})"
+            return f"{target} = {start}, {target}" if added[1] else start
+        return target if is_set else current
 
-    @cached_property
-    def _keys_by_rule(self) -> dict[Rule, set[str]]:
-        """The names that each rule's tags assign, apart from declared variables."""
-        assigned = re.compile(rf"(?<![\w$.])(?:(?:\$|this|out)\.)?({_NAME})(?:\.{_NAME})*\s*[-+*/]?=(?!=)")
-        found = {}
-        for rule in self._document.rules.values():
-            code = re.sub(_NOT_CODE, "''", ";".join(tag.source for tag in tags(rule.body)))
-            declared = re.findall(rf"\b(?:var|let|const)\s+({_NAME})", code)
-            found[rule] = set(assigned.findall(code)) - {*declared, "$", "out"}
-        return found
+    def _empty_for(self, operand: str) -> str:
+        """0 if the operand is a number, or a key that the file sets to one. Otherwise the empty string."""
+        key = re.match(rf"(?:{_NAME}\.)*({_NAME})", operand)
+        return "0" if operand[:1].isdigit() or (key and key[1] in self._numeric_keys) else '""'
+
+    def _clearly_sets_key(self, tag: Tag) -> bool:
+        found = _SETS_KEY.match(tag.source)
+        if not found:
+            return bool(re.search(rf"\bSWI_\w+{_ASSIGNS}|[;){{]\s*{_NAME}\s*=\s*[\"']", tag.source))
+        value = found["value"].strip()
+        is_simple = value in self._names(tag).rules or re.fullmatch(r"-?[\d.]+", value)
+        is_code = re.match(rf"""["'(\[]|{_NAME}\s*[.+?(]|SWI_|[^;]*;""", value)
+        return bool(is_code or (is_simple and self._document.syntax != "jsgf"))
+
+    def _names(self, tag: Tag) -> _Names:
+        rule = self._owners.get(tag)
+        if rule is None:
+            return _Names("", set(), set())
+        if rule not in self._names_by_rule:
+            code = re.sub(_NOT_CODE, "''", ";".join(each.source for each in tags(rule.body)))
+            keys = {found[1] for found in _ASSIGNED.finditer(code)} - {
+                *_declared(code),
+                *_ENGINE_HINTS,
+                "$",
+                "out",
+            }
+            self._names_by_rule[rule] = _Names(code, keys, {each.rule.name for each in references(rule.body)})
+        return self._names_by_rule[rule]
 
     @cached_property
     def _all_keys(self) -> set[str]:
-        return set().union(*self._keys_by_rule.values())
+        return set().union(
+            *(self._names(tag).keys for tag in {r: t for t, r in self._owners.items()}.values())
+        )
+
+    @cached_property
+    def _numeric_keys(self) -> set[str]:
+        return {key for tag in self._owners for key in re.findall(rf"({_NAME})\s*=\s*-?\d", tag.source)}
 
     @cached_property
     def _has_keys(self) -> bool:
-        return any(_USES_KEYS.search(tag.source) for tag in self._owners)
+        return any(map(self._clearly_sets_key, self._owners))
 
     @cached_property
     def _owners(self) -> dict[Tag, Rule]:
         return {tag: rule for rule in self._document.rules.values() for tag in tags(rule.body)}
-
-    @cached_property
-    def _rule_names(self) -> set[str]:
-        return {each.rule.name for rule in self._document.rules.values() for each in references(rule.body)}
 
     @property
     def _is_microsoft(self) -> bool:
         return "-ms/" in (self._document.tag_format or "").lower()
 
 
+def _declared(code: str) -> set[str]:
+    lists = re.findall(r"\b(?:var|let|const)\s+([^;]*)", code)
+    return {name for names in lists for name in re.findall(rf"(?:^|,)\s*({_NAME})\s*(?==|,|$)", names)}
+
+
 def _child(name: str, path: list[str]) -> str:
     value = f"rules.{name}"
-    if path[:1] and path[0] in _TEXT:
-        return ".".join([f"meta.{name}.text", *path[1:]])
-    if path[:2] == ["_attributes", "text"]:
-        return f"meta.{name}.text"
-    if path[:1] and path[0] in _OWN_VALUE:
+    if path and path[0] in _TEXT:
+        value, path = f"meta.{name}.text", path[1:]
+    elif path and path[0] in _OWN_VALUE:
         value, path = f"({value}?.{path[0]} ?? {value})", path[1:]
     return ".".join([value, *path])
-
-
-def _rewrite(source: str, replace: Callable[[list[str], str], str | None]) -> str:
-    """`replace` gets each dotted name and the code after it."""
-
-    def rewritten(found: re.Match[str]) -> str:
-        before, after = source[: found.start()].rstrip()[-1:], source[found.end() : found.end() + 20]
-        is_object_key = before in ("{", ",") and after.lstrip().startswith(":")
-        if not found["path"] or is_object_key:
-            return found[0]
-        return replace(found["path"].split("."), after) or found[0]
-
-    return _PATH.sub(rewritten, source)

@@ -78,7 +78,7 @@ class Grammar:
     @cached_property
     def word_graph(self) -> WordGraph:
         with paused_collector():
-            return build_word_graph(self.roots, self._groups)
+            return build_word_graph(self.roots)
 
     @cached_property
     def _groups(self) -> list[list[Rule]]:

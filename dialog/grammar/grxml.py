@@ -6,6 +6,7 @@ from dialog.errors import InputError, Location, did_you_mean
 from dialog.grammar import srgs
 from dialog.grammar.markup import XML, Element, parse_xml, split_name
 from dialog.grammar.rules import (
+    NULL,
     SPECIAL_RULES,
     Choice,
     Document,
@@ -28,6 +29,7 @@ _ATTRIBUTES = {
     "token": set(),
     "tag": set[str](),
 }
+_HARMLESS_ATTRIBUTES = {"tag", "repeat", "weight", "id", "name", "lang", "lang-list", "type", "confirm"}
 
 
 def read_grxml(text: str, document: Document) -> None:
@@ -44,6 +46,8 @@ class _Reader:
         self._read_header(self._at(root))
         for element in root:
             namespace, name = split_name(element)
+            if (element.tail or "").strip():
+                srgs.forbid(document, "there are words outside the rules", self._at(element))
             if namespace != self._namespace:
                 continue
             if name == "rule":
@@ -140,10 +144,19 @@ class _Reader:
             raise InputError("words in <one-of> must be inside an <item>", self._at(element))
         if self._document.strict and {split_name(option)[1] for option in options} != {"item"}:
             raise InputError("<one-of> holds one or more <item>, and nothing else", self._at(element))
-        items = tuple(filter(None, map(self._expansion, options)))
-        if all(option.get("weight") is None for option in options):
-            return Choice(items)
-        return Choice(items, tuple(parse_weight(o.get("weight", "1"), self._at(o)) for o in options))
+        items: list[Expansion] = []
+        weights: list[float] = []
+        for option in options:
+            item = self._expansion(option) or NULL
+            if split_name(option)[1] != "tag":
+                items.append(item)
+                weight = option.get("weight")
+                weights.append(1.0 if weight is None else parse_weight(weight, self._at(option)))
+            elif items:  # some platforms take a tag after an item as that item's
+                items[-1] = Sequence((items[-1], item))
+            else:
+                raise InputError("a <tag> in <one-of> must be inside its <item>", self._at(option))
+        return Choice(tuple(items), None if set(weights) <= {1.0} else tuple(weights))
 
     def _reference(self, element: Element) -> Expansion:
         uri, special, location = element.get("uri"), element.get("special"), self._at(element)
@@ -151,18 +164,18 @@ class _Reader:
             raise InputError("<ruleref> needs either 'uri' or 'special', and no content", location)
         if uri is not None:
             return srgs.reference(self._document, uri, element.get("type"), location)
-        if (
-            name := special if self._document.strict else str(special).lstrip("#").upper()
-        ) not in SPECIAL_RULES:
+        name = str(special) if self._document.strict else str(special).lstrip("#").upper()
+        if name not in SPECIAL_RULES:
             raise InputError(f"the special rules are NULL, VOID and GARBAGE, not '{special}'", location)
-        return SPECIAL_RULES[str(name)]
+        return SPECIAL_RULES[name]
 
     def _check_attributes(self, element: Element, name: str) -> None:
         for attribute in map(str, element.attrib):
             if attribute not in _ATTRIBUTES[name] and not attribute.startswith("{"):
                 problem = f"<{name}> has no attribute '{attribute}'"
-                # A misspelt attribute would silently change what the grammar accepts.
-                if hint := did_you_mean(attribute, _ATTRIBUTES[name]):
+                # Ignoring a misspelt or vendor's attribute could silently change what the grammar accepts.
+                hint = did_you_mean(attribute, _ATTRIBUTES[name])
+                if attribute not in _HARMLESS_ATTRIBUTES and (hint or name not in ("grammar", "rule")):
                     raise InputError(problem + hint, self._at(element))
                 srgs.forbid(self._document, problem, self._at(element))
 

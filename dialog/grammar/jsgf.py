@@ -79,6 +79,8 @@ class _Builder(Builder):
                 case "TAG":
                     source = child[3:-3] if child.startswith("{!{") else _unescape(child[1:-1], r"\\{}")
                     items.append(Tag(source, at(child)))
+                case "QUOTED" if child in ('"<s>"', '"</s>"', '"<sil>"'):  # Sphinx's names for silence
+                    items.append(SPECIAL_RULES["NULL"])
                 case "QUOTED":
                     items.append(Token(" ".join(_unescape(child[1:-1], r'\\"').split())))
                 case "RULE" if _is_special(child[1:-1]):

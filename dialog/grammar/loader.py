@@ -28,6 +28,8 @@ def load_grammar(
     if isinstance(source, str) and source.startswith("builtin:"):
         from dialog.grammar import builtins
 
+        if rules:
+            raise InputError("a built-in grammar has no rules to choose from", Location(source))
         return builtins.load(source)
     loader = Loader(strict=strict, network=network)
     if isinstance(source, str) and sources.is_url(source):
@@ -50,6 +52,7 @@ def read_grammar(text: str, rules: Sequence[str] = (), strict: bool = False) -> 
 def _activate(document: Document, names: Sequence[str]) -> Grammar:
     start = Location(document.file, 1)
     if names:
+        names = [names] if isinstance(names, str) else names
         return Grammar(document.public_rule(name.lstrip("$#"), Location(document.file)) for name in names)
     if roots := default_roots(document):
         return Grammar(roots)
@@ -59,6 +62,7 @@ def _activate(document: Document, names: Sequence[str]) -> Grammar:
 
 
 def default_roots(document: Document) -> list[Rule]:
+    """The root, else the public rules, else the one rule that no other uses."""
     if document.root:
         return [document.root.rule]
     if public := [rule for rule in document.rules.values() if rule.public]:
@@ -95,6 +99,8 @@ class Loader:
         return self._documents[key]
 
     def _read(self, text: str, file: str) -> Document:
+        if not text.strip():
+            raise InputError("the file is empty", Location(file, 1))
         document = Document(file, strict=self._strict, network=self._network)
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         _read_any_syntax(text, document)
@@ -140,11 +146,9 @@ class Loader:
     def _rule_in(self, other: Document, reference: Reference) -> Rule:
         if reference.name:
             return other.public_rule(reference.name, reference.location, or_root=not self._strict)
-        public = [rule for rule in other.rules.values() if rule.public]
-        if other.root:
-            return other.root.rule
-        if len(public) == 1 and not (self._strict and other.syntax != "jsgf"):
-            return public[0]
+        roots = default_roots(other)
+        if len(roots) == 1 and (other.root or other.syntax == "jsgf" or not self._strict):
+            return roots[0]
         raise InputError(f"{reference.uri} has no root; name one of its rules after '#'", reference.location)
 
 

@@ -113,6 +113,9 @@ class Rule:
     location: Location
     document: Document = field(repr=False)
     spoken: bool = True  # False for what is only ever typed, which the word graph leaves out
+    heard_as: Rule | None = field(
+        default=None, repr=False
+    )  # the same sentences, in a form that unfolds better
     accepts: Callable[[Any], bool] | None = None  # a test that the meaning must pass
     entry: Step | None = field(default=None, repr=False)  # compiled on first use
 

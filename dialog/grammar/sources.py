@@ -34,7 +34,7 @@ def locate(uri: str, referrer: Document, wanted_at: Location) -> Source:
     address = re.sub(r"(?i)^file:(//(localhost)?(/(?=[a-z]:))?)?", "", address)
     if re.match(r"[a-zA-Z][\w+.-]+:|[/\\]{2}", address) or "\0" in unquote(address):
         raise InputError(f"cannot load {uri}: only files, http, https and builtin: are supported", wanted_at)
-    return Path(referrer.file).parent / unquote(address).replace("\\", "/")
+    return Path(referrer.file).parent / unquote(address.partition("?")[0]).replace("\\", "/")
 
 
 def read_text(source: Source, wanted_at: Location | None) -> str:
@@ -77,4 +77,5 @@ def _encoding(content: bytes) -> str:
         return "UTF-16"
     declared = _DECLARED_ENCODING.match(content)
     # A header that could be read as single bytes is not in UTF-16, whatever it says.
-    return declared[1].decode() if declared and b"16" not in declared[1][3:6] else "UTF-8"
+    name = declared[1].decode() if declared else "UTF-8"
+    return "UTF-8" if name.upper().startswith("UTF-16") else name

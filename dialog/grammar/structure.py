@@ -41,7 +41,7 @@ def _unrolled_size(expansion: Expansion) -> int:
     return 1 + inner
 
 
-def components(roots: Iterable[Rule]) -> list[list[Rule]]:
+def components(roots: Iterable[Rule], heard: bool = False) -> list[list[Rule]]:
     """All reachable rules, grouped by mutual recursion. A group comes after the groups that it uses.
 
     This is Tarjan's algorithm, with its own stack because chains of rules can be long.
@@ -53,7 +53,8 @@ def components(roots: Iterable[Rule]) -> list[list[Rule]]:
 
     def enter(rule: Rule) -> None:
         lowest[rule] = len(unfinished)
-        path.append((rule, len(unfinished), (reference.rule for reference in references(rule.body))))
+        used = (reference.rule for reference in references(rule.body))
+        path.append((rule, len(unfinished), (other.heard_as or other for other in used) if heard else used))
         unfinished.append(rule)
 
     for root in roots:

@@ -20,6 +20,7 @@ class Script(NamedTuple):
 
 Effect = Constant | Script
 
+# out.x, out = ..., rules[...] or f(out), but not "going out" or "house rules"
 _USES_SISR = re.compile(
     r"""(?<![\w.$-])(?:out|rules|meta)
           (?: \.[^\W\d] | \.\$ | \s*\[ | \s*[-+*/|&?]{0,2}= | \+\+ | --\s*(?:;|$) )
@@ -27,6 +28,7 @@ _USES_SISR = re.compile(
     """,
     re.VERBOSE,
 )
+# var n = ..., or function f(
 _DECLARATION = re.compile(r"\b(?:(?:var|let|const)\s+([\w$]+)\s*[=;,]|function\s+([\w$]+)\s*\()")
 _STATEMENT = re.compile(r"\s*(?:(?:if|for|while|switch)\s*\(.*[;={]|//|/\*)", re.DOTALL)
 _QUOTED = r"""(?: "(?P<double>[^"\\\n]*)" | '(?P<single>[^'\\\n]*)' )"""
@@ -64,6 +66,8 @@ class TagReader:
         source = tag.source
         if self._format == "semantics/1.0-literals":
             return Constant(_ESCAPE.sub(_unescape, source.strip()))
+        if not source.strip() and (self._format or self._uses_sisr):
+            return Script("")
         if not self._format and _PLAIN_TEXT.fullmatch(source):
             return Constant(source.strip())
         effect = self._read_undeclared(tag) if not self._format else self._read_declared(tag)
@@ -80,6 +84,8 @@ class TagReader:
         # As script these would do nothing, or fail.
         if found := _ONLY_A_STRING.fullmatch(source):
             return Constant(_string(found))
+        if re.fullmatch(r"\s*-?(0|[1-9]\d*)(\.\d+)?\s*", source):
+            return Constant(json.loads(source))
         if re.fullmatch(r"\s*\w+\s*", source) and source.strip() not in {"out", *self._declared_names}:
             return Constant(source.strip())
         if self._format == "swi-semantics/1.0" and not _USES_SISR.search(source):
@@ -90,9 +96,9 @@ class TagReader:
         source = tag.source
         if found := _ONLY_A_STRING.fullmatch(source):
             return Constant(_string(found))
-        if _USES_SISR.search(source) or self._dialects.uses_dollars(source):
+        if _USES_SISR.search(source) or self._dialects.uses_dollars(tag):
             return Script(self._dialects.from_dollars(tag))
-        if self._dialects.uses_keys(source):
+        if self._dialects.uses_keys(tag):
             return Script(source if self._uses_sisr else self._dialects.from_keys(tag))
         first = re.match(r"\s*([\w$]+)\s*(?:[-+*/]?=|\+\+|--|[.(\[])", source)
         if (

@@ -22,7 +22,7 @@ from dialog.grammar.rules import (
     Tag,
     Token,
 )
-from dialog.grammar.structure import upper_bound
+from dialog.grammar.structure import components, upper_bound
 from dialog.grammar.words import ANY_WORD, split_words
 
 MAX_PARTS = 1_500_000
@@ -30,8 +30,8 @@ MAX_PARTS = 1_500_000
 _Copies = dict[Rule, tuple[int, int]]  # where each rule of the current group begins and ends
 
 
-def unfold(roots: Listing[Rule], groups: list[list[Rule]]) -> Network:
-    unfolder = _Unfolder(groups)
+def unfold(roots: Listing[Rule]) -> Network:
+    unfolder = _Unfolder(components(roots, heard=True))
     for root in roots:
         unfolder.add_root(root)
     return unfolder.network
@@ -77,6 +77,7 @@ class _Unfolder:
                 for item, weight in weighted:
                     self._add(item, source, target, cost + log(weighted[0][1] / weight), copies)
             case Reference(rule=rule):
+                rule = rule.heard_as or rule
                 same_group = self._group[rule] is self._group[next(iter(copies))]
                 self._refer(rule, source, target, cost, copies if same_group else {})
             case Repeat():

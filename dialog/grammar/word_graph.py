@@ -39,8 +39,8 @@ class WordGraph:
         return min((cost + self.finals[s] for s, cost in reached.items() if s in self.finals), default=None)
 
 
-def build_word_graph(roots: Sequence[Rule], groups: list[list[Rule]]) -> WordGraph:
-    automaton = determinise(unfold(roots, groups))
+def build_word_graph(roots: Sequence[Rule]) -> WordGraph:
+    automaton = determinise(unfold(roots))
     if automaton is None:
         root = roots[0]
         raise InputError(f"rule <{root.name}> has too many optional paths to listen for", root.location)

@@ -9,10 +9,10 @@ ANY_WORD = "<unk>"
 MAX_WORDS = 10_000
 
 _SEPARATORS = re.compile(
-    r"""[\s;!?¿¡"“”„«»()\[\]/。、–—‐]+
+    r"""[\s;!?¿¡"“”„«»()\[\]/_。、–—‐]+
       | \.{2,}
       | (?<!\d)[,:] | [,:](?!\d)     # but not inside 1,000 or 17:30
-      | (?<=\w)- | -(?!\d)           # but not the sign of -5
+      | (?<=\w)- | -(?!\.?\d)        # but not the sign of -5
       | (?<!\S)\.(?!\d)              # but not the point of .5
       | (?<=[\u3040-\u30ff\u3400-\u9fff]) | (?=[\u3040-\u30ff\u3400-\u9fff])  # written without spaces
     """,

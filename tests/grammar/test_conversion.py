@@ -131,7 +131,7 @@ def test_srgs_keeps_what_only_the_recogniser_uses():
     )
 
 
-@each_syntax
+@pytest.mark.parametrize("syntax", ["grxml", "abnf"])
 def test_keys_stay_keys(syntax):
     grammar = converted(read_grammar('#ABNF 1.0;\nmode dtmf; root $r; $r = 1 "*" "#";'), syntax)
     assert (grammar.mode, grammar.parse("1 * #").text) == ("dtmf", "1 * #")

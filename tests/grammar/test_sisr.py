@@ -19,6 +19,7 @@ def meaning(body, text="a"):
         ("a {house rules}", "a", "house rules"),
         ("<city> <GARBAGE>", "leeds you know", "LDS"),
         ("a {out = /(a)$/.test('a')}", "a", True),
+        ("<city> {out = `to ${rules.city}`}", "york", "to York"),
         ("a {7}", "a", "7"),
         (r"a { {odd \\ tag\} }", "a", r"{odd \ tag}"),
         ("a {out = 7}", "a", 7),
