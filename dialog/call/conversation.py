@@ -9,8 +9,18 @@ from typing import Any
 from dialog.call.backend import invoke
 from dialog.flow import Flow
 from dialog.manager import Manager
-from dialog.manager.actions import End, Invoke, Listen, Say
-from dialog.manager.events import CallerEvent, ClockRead, Event, Heard, HungUp, Keyed, Silence, Started
+from dialog.manager.actions import End, Invoke, Listen, Say, Transfer
+from dialog.manager.events import (
+    CallerEvent,
+    ClockRead,
+    Event,
+    Heard,
+    HungUp,
+    Keyed,
+    Returned,
+    Silence,
+    Started,
+)
 from dialog.manager.values import shown
 
 
@@ -65,13 +75,15 @@ class Conversation:
         pending: Event | None = event or Started(self._now(), uuid.uuid4().hex, self._number, self._dialled)
         while pending:
             actions, pending = manager.handle(pending), None
-            said += [action.text for action in actions if isinstance(action, Say)]
+            said += [action.text for action in actions if isinstance(action, Say) and action.text]
             self.reply = Reply(
                 " ".join(said), manager.values, manager.asking, manager.confirming, manager.state.outcome
             )
             for action in actions:
                 if isinstance(action, Invoke):
                     pending = invoke(self.flow.functions[action.function], action)
+                elif isinstance(action, Transfer):
+                    pending = Returned()  # a channel with nowhere to transfer to just ends the call
                 else:
                     yield action
 

@@ -15,6 +15,7 @@ MAX_LENGTH = 2000
 CONSTANTS = {"True": True, "False": False, "None": None, "true": True, "false": False, "null": None}
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{f.__name__: f for f in (abs, all, any, bool, float, int, len, max, min, round, sorted, str, sum)},
+    "list": list,
     "days": lambda count: timedelta(days=count),
     "minutes": lambda count: timedelta(minutes=count),
 }

@@ -1,25 +1,24 @@
-"""Forms and slots, ready to be filled."""
+"""Forms and slots, ready to be filled. Menus, choices and `listen` are forms too."""
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-from dialog.errors import InputError, did_you_mean
+from dialog.errors import InputError
 from dialog.flow import schema
-from dialog.flow.language import Language
-from dialog.flow.phrases import Phrasebook
-from dialog.flow.slot_types import RefusalError, SlotType, slot_type
+from dialog.flow.slot_types import RefusalError, Several, SlotType
 from dialog.flow.source import Text
-from dialog.flow.templates import Placeholder, Template
-from dialog.grammar.rules import Choice, Expansion, Reference, Rule, Sequence, Token, optional, references
+from dialog.flow.templates import Template
+from dialog.grammar import Grammar
+from dialog.grammar.rules import Rule
 
 
 @dataclass(eq=False)
 class Slot:
-    name: str
+    name: str  # "order.size" for a field of a record
+    label: str  # its name in words
     spec: schema.Slot
     type: SlotType
     confirm: schema.ConfirmMode
@@ -27,116 +26,79 @@ class Slot:
     placeholder: Rule
     """Stands for this slot's value inside a cue."""
     called: Rule
+    keypad: Grammar | None
     cues: list[Rule] = field(default_factory=list)
     pointers: list[Rule] = field(default_factory=list)
     """The cues without the value, which answer "from York, or to York?"."""
+    fields: dict[str, Slot] = field(default_factory=dict)
+    head: str = ""
+    """The field that names a record."""
+    count: str | None = None
+    """The field that says how many of it there are."""
 
     @property
-    def label(self) -> str:
-        return _label(self.name)
+    def owner(self) -> str:
+        """The form's slot that this is, or is a field of."""
+        return self.name.partition(".")[0]
+
+    @property
+    def key(self) -> str:
+        """Its name in its form or record."""
+        return self.name.rpartition(".")[2]
+
+    @property
+    def is_list(self) -> bool:
+        return self.spec.is_list or bool(self.spec.fields)
+
+    @property
+    def is_required(self) -> bool:
+        return not self.spec.optional and self.spec.default is None
 
     def default(self, now: datetime) -> Any:
         written = self.spec.default
-        if written is None:
+        if written is None or (written in ("", "null", "~") and not self.is_list):
             return None
+        if not self.is_list and isinstance(written, Text):
+            return self._default_value(written, now)
+        items = written if isinstance(written, list) else [written] * (written not in ("", "none"))
+        return [self._default_value(item, now) for item in items]
+
+    def _default_value(self, written: Text, now: datetime) -> Any:
         try:
-            value = self.type.from_text(written, now)
+            value = self.type.from_meaning(str(written), now)
         except RefusalError:
             value = None
-        if value is None and self.type.name:
-            value = (
-                {"true": True, "false": False}.get(written.lower()) if self.type.name == "boolean" else None
+        if value is None or isinstance(value, Several):
+            raise InputError(
+                f"'{written}' is not one {self.type.name} that this slot takes", written.location
             )
-            if value is None:
-                raise InputError(
-                    f"'{written}' is not a {self.type.name} that this slot takes", written.location
-                )
-        return str(written) if value is None else value
+        return value
 
 
 @dataclass(eq=False)
 class Command:
     spec: schema.Command
     phrase: Rule | None
+    example: str
+    """Words that give the command, for help to suggest."""
+    slots: dict[Rule, Slot]
+    """By placeholder, the slots that its phrase can fill in the flow that it leads to."""
+    is_option: bool = False  # of a menu
 
 
 @dataclass(eq=False)
 class Form:
-    address: str
+    kind: Literal["form", "menu", "choice", "listen"]
     spec: schema.Form
     slots: dict[str, Slot]
     initiative: schema.InitiativeMode
     sentences: list[Rule]
     """The form's own `hear`."""
     commands: list[Command]
+    timeout: float | None
+    page: int = 0
+    """How many items a choice reads at a time."""
 
-
-class FormBuilder:
-    def __init__(self, file: schema.FlowFile, phrasebook: Phrasebook, language: Language) -> None:
-        self._file, self._phrasebook, self._language = file, phrasebook, language
-        self._commands = self._build_commands(file.commands)
-
-    def build(self, address: str, spec: schema.Form) -> Form:
-        slots = {str(name): self._slot(name, slot, spec) for name, slot in spec.slots.items()}
-        for name in spec.keep:
-            if name not in slots:
-                raise InputError(f"this form has no slot '{name}'{did_you_mean(name, slots)}", name.location)
-        for check in spec.checks:
-            involved = check.require.names & slots.keys()
-            if not involved:
-                raise InputError("this check names none of the form's slots", check.require.location)
-            if check.reask and check.reask not in involved:
-                message = f"'reask' must be a slot of this check: {' or '.join(sorted(involved))}"
-                raise InputError(message, check.reask.location)
-        articles = optional(self._any_of("articles"))
-        values = {name: Sequence((articles, Reference.to(slot.placeholder))) for name, slot in slots.items()}
-        nothing = dict.fromkeys(slots, optional(self._any_of("pronouns")))
-        for slot in slots.values():
-            slot.cues, slot.pointers = self._cues(slot, values), self._cues(slot, nothing)
-            for cue in slot.cues:
-                named = any(reference.rule is slot.placeholder for reference in references(cue.body))
-                if not named and slot.type.name != "boolean":
-                    raise InputError(f"say where the value stands, as in: from {{{slot.name}}}", cue.location)
-        sentences = [self._phrasebook.phrase([text], values) for text in spec.hear]
-        commands = self._build_commands(spec.commands) + self._commands
-        return Form(address, spec, slots, spec.initiative or self._file.initiative, sentences, commands)
-
-    def _slot(self, name: Text, spec: schema.Slot, form: schema.Form) -> Slot:
-        if spec.type is None and not form.hear:
-            raise InputError(f"slot '{name}' needs a 'type'", name.location)
-        kind = slot_type(name, spec, self._phrasebook, self._language)
-        names = [*spec.called, *self._language.pack.type_names.get(Text(kind.name), [])]
-        called: list[Expansion] = [
-            Token(_label(name)),
-            *(self._phrasebook.phrase([text]).body for text in names),
-        ]
-        slot = Slot(
-            name=str(name),
-            spec=spec,
-            type=kind,
-            confirm=spec.confirm or form.confirm or self._file.confirm,
-            readback=spec.readback or Template(f"{{{name}}}", name.location),
-            placeholder=self._phrasebook.rule(name, Reference.to(kind.rule)),
-            called=self._phrasebook.rule(name, Choice(tuple(called))),
-        )
-        slot.default(datetime(2000, 1, 1))  # a wrong default shows now, and not in a call
-        return slot
-
-    def _cues(self, slot: Slot, placeholders: dict[str, Any]) -> list[Rule]:
-        cues = [self._phrasebook.phrase([text], placeholders) for text in slot.spec.hear]
-        parts = slot.readback.parts
-        named = [part.expression.source for part in parts if isinstance(part, Placeholder)]
-        if named == [slot.name] and any(isinstance(part, str) and re.search(r"\w", part) for part in parts):
-            items = tuple(Token(part) if isinstance(part, str) else placeholders[slot.name] for part in parts)
-            cues.append(self._phrasebook.rule(slot.name, Sequence(items), slot.readback.location))
-        return cues
-
-    def _build_commands(self, specs: list[schema.Command]) -> list[Command]:
-        return [Command(spec, self._phrasebook.phrase(spec.hear) if spec.hear else None) for spec in specs]
-
-    def _any_of(self, kind: str) -> Choice:
-        return Choice(tuple(map(Token, self._language.words[kind])))
-
-
-def _label(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower()
+    @property
+    def options(self) -> list[Command]:
+        return [command for command in self.commands if command.is_option]

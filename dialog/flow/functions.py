@@ -3,16 +3,29 @@
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from dialog.errors import InputError, Location, did_you_mean, read_file
+from dialog.flow import schema
 from dialog.flow.expressions import Invocation
+from dialog.flow.fields import beside_its_file
+
+IDEMPOTENCY_KEY = "idempotency_key"  # a function with a parameter of this name is given one
 
 
-def load_functions(path: Path, wanted_at: Location) -> dict[str, Callable[..., Any]]:
+def load_functions(
+    file: schema.FlowFile, steps: list[schema.FunctionStep], sensitive: frozenset[str]
+) -> dict[str, Callable[..., Any]]:
+    functions = _load_module(beside_its_file(file.actions), file.actions.location) if file.actions else {}
+    for step in steps:
+        _check_invocation(step.function, functions)
+    return functions
+
+
+def _load_module(path: Path, wanted_at: Location) -> dict[str, Callable[..., Any]]:
     source = read_file(path, 32, wanted_at)
     module = ModuleType(f"voxdialog_actions_{abs(hash(path.resolve()))}")
     module.__file__ = str(path.resolve())
@@ -31,15 +44,16 @@ def load_functions(path: Path, wanted_at: Location) -> dict[str, Callable[..., A
     return {name: value for name, value in vars(module).items() if callable(value) and name[0] != "_"}
 
 
-def check_invocations(invocations: Iterable[Invocation], functions: dict[str, Callable[..., Any]]) -> None:
-    for invocation in invocations:
-        name = invocation.function
-        if name not in functions:
-            hint = did_you_mean(name, functions) or "; define it in the file that 'actions' names"
-            raise InputError(f"there is no function '{name}'{hint}", invocation.location)
-        try:
-            inspect.signature(functions[name]).bind(*invocation.arguments, **invocation.keywords)
-        except TypeError as error:
-            raise InputError(f"the arguments do not fit {name}: {error}", invocation.location) from None
-        except ValueError:
-            continue  # written in C, with no signature
+def _check_invocation(invocation: Invocation, functions: dict[str, Callable[..., Any]]) -> None:
+    name = invocation.function
+    if name not in functions:
+        hint = did_you_mean(name, functions) or "; define it in the file that 'actions' names"
+        raise InputError(f"there is no function '{name}'{hint}", invocation.location)
+    try:
+        signature = inspect.signature(functions[name])
+        offered = dict.fromkeys({IDEMPOTENCY_KEY} & signature.parameters.keys())
+        signature.bind(*invocation.arguments, **offered | invocation.keywords)
+    except TypeError as error:
+        raise InputError(f"the arguments do not fit {name}: {error}", invocation.location) from None
+    except ValueError:
+        return  # written in C, with no signature

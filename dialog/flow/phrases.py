@@ -7,7 +7,7 @@ from dialog.errors import InputError, Location, did_you_mean
 from dialog.flow.source import Text
 from dialog.grammar.jsgf import read_phrase
 from dialog.grammar.loader import Loader, default_roots
-from dialog.grammar.rules import Choice, Document, Expansion, Reference, Repeat, Rule, Sequence, Tag
+from dialog.grammar.rules import Choice, Document, Expansion, Reference, Repeat, Rule, Sequence, Tag, Token
 from dialog.grammar.structure import check_size
 
 
@@ -74,3 +74,18 @@ def _replace_leaves(expansion: Expansion, replace: Callable[[Expansion], Expansi
         case Repeat(item, least, most):
             return Repeat(_replace_leaves(item, replace), least, most)
     return replace(expansion)
+
+
+def first_sentence(expansion: Expansion, stand_ins: Mapping[Rule, str], depth: int = 0) -> str:
+    """The plainest way to say it: first alternatives, and nothing optional."""
+    match expansion:
+        case Token(text):
+            return text
+        case Reference(rule=rule) if depth < 20:
+            return stand_ins.get(rule) or first_sentence(rule.body, stand_ins, depth + 1)
+        case Repeat(item, least) if least:
+            return first_sentence(item, stand_ins, depth)
+        case Sequence(items) | Choice(items):
+            chosen = items[:1] if isinstance(expansion, Choice) else items
+            return " ".join(filter(None, (first_sentence(item, stand_ins, depth) for item in chosen)))
+    return ""

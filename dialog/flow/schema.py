@@ -4,51 +4,35 @@ from __future__ import annotations
 
 from typing import Annotated, Any, ClassVar, Literal, Self, cast
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from dialog.errors import InputError
-from dialog.flow.expressions import Expression, Invocation
+from dialog.flow.fields import (
+    ANY_CASE,
+    Formula,
+    Function,
+    Keys,
+    Lenient,
+    Name,
+    Prompt,
+    Prompts,
+    Seconds,
+    Share,
+    Texts,
+    Wording,
+)
+from dialog.flow.pack import Pack
 from dialog.flow.source import Model, Text, compiled_by, expect_text, unknown_key_hint
-from dialog.flow.templates import Template
 
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-def _lowered(value: Any) -> Any:
-    return value.lower() if isinstance(value, str) else value
-
-
-def _name(text: Text) -> Text:
-    if not text.isidentifier() or text.startswith("_"):
-        raise InputError(f"'{text}' cannot be a name: use letters, digits and '_'", text.location)
-    return text
-
-
-def _keys(text: Text) -> Text:
-    if text.strip("0123456789*#ABCD"):
-        raise ValueError(f"'{text}' is not on a telephone keypad")
-    return text
-
-
-Name = Annotated[Text, AfterValidator(_name)]
-Keys = Annotated[Text, AfterValidator(_keys)]
-Prompt = Annotated[Template, compiled_by(lambda text: Template(text, text.location))]
-Prompts = Annotated[list[Prompt], BeforeValidator(_listed), Field(min_length=1)]
-Formula = Annotated[Expression, compiled_by(lambda text: Expression(text, text.location))]
-Function = Annotated[Invocation, compiled_by(lambda text: Invocation(text, text.location))]
-Phrases = Annotated[list[Text], BeforeValidator(_listed)]
-Seconds = Annotated[float, Field(gt=0, le=3600)]
-Share = Annotated[float, Field(ge=0, le=1)]
 ConfirmMode = Literal["none", "echo", "implicit", "explicit", "summary", "adaptive"]
 InitiativeMode = Literal["mixed", "system"]
-Confirm = Annotated[ConfirmMode, BeforeValidator(_lowered)]
-Initiative = Annotated[InitiativeMode, BeforeValidator(_lowered)]
+Confirm = Annotated[ConfirmMode, ANY_CASE]
+Initiative = Annotated[InitiativeMode, ANY_CASE]
 
 
 class Command(Model):
-    hear: Phrases = []
+    hear: Texts = []
+    """Phrases. A {slot} in one fills that slot of the first form of the flow that it leads to."""
     key: Keys | None = None
     goto: Text | None = None
     run: Text | None = None
@@ -57,12 +41,8 @@ class Command(Model):
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
         if not (self.hear or self.key) or bool(self.goto) == bool(self.run):
-            raise ValueError("a command needs 'hear' or 'key', and either 'goto' or 'run'")
+            raise ValueError("this needs 'hear' or 'key', and either 'goto' or 'run'")
         return self
-
-
-def _slot_type_kind(value: Any) -> str:
-    return "values" if isinstance(value, list) else "name"
 
 
 def _value_entry(value: Any) -> Any:
@@ -71,36 +51,59 @@ def _value_entry(value: Any) -> Any:
     return value if isinstance(value, dict) else {expect_text(value): []}
 
 
-SlotType = Annotated[
-    Annotated[Text, Tag("name")]
-    | Annotated[
-        list[Annotated[dict[Text, Phrases], BeforeValidator(_value_entry)]],
-        Field(min_length=1),
-        Tag("values"),
-    ],
-    Discriminator(_slot_type_kind),
-]
+_TEXT, _OTHER = Tag("a text"), Tag("not a text")
+_BY_SHAPE = Discriminator(lambda value: (_TEXT if isinstance(value, str) else _OTHER).tag)
+
+Entry = Annotated[dict[Text, Texts], Lenient(_value_entry, {"type": "string"})]
+SlotType = Annotated[Annotated[Text, _TEXT] | Annotated[list[Entry], Field(min_length=1), _OTHER], _BY_SHAPE]
+SlotKeys = Annotated[Annotated[Text, _TEXT] | Annotated[dict[Keys, Text], _OTHER], _BY_SHAPE]
+AnyText = Annotated[Text, compiled_by(lambda text: text, may_be_empty=True)]
+Default = Annotated[Annotated[AnyText, _TEXT] | Annotated[list[Text], _OTHER], _BY_SHAPE]
+PackOrFile = Annotated[Annotated[Text, _TEXT] | Annotated[Pack, _OTHER], _BY_SHAPE]
 
 
 class Slot(Model):
     type: SlotType | None = None
-    """A <rule>, a list of values or a built-in type. A slot that the form's `hear` fills can do without."""
-    ask: Prompt | None = None
+    """A <rule>, a list of values, or boolean, number, ordinal, digits, letters, code, date, time, money
+    or phone."""
+    from_: Formula | None = Field(None, alias="from")
+    """In place of a type: a list of values that is worked out when the form opens."""
+    say: Wording | None = None
+    """How each `item` of that list is said."""
+    ask: Prompts | None = None
+    """The question. In a list, later wordings follow failures."""
     ask_implicit: Prompt | None = None
-    hear: Phrases = []
+    hear: Texts = []
     """Cue words around the value, as in `(from | leaving) {origin}`."""
-    readback: Prompt | None = None
-    called: Phrases = []
-    """What callers call this slot, if not its name."""
+    keys: SlotKeys | None = None
+    """A keypad <rule>, or a value for each key."""
+    readback: Wording | None = None
+    called: Texts = []
+    """What callers call this slot, besides its name."""
     help: Prompt | None = None
     confirm: Confirm | None = None
     timeout: Seconds | None = None
-    default: Text | None = None
+    if_: Formula | None = Field(None, alias="if")
+    default: Default | None = None
     """The slot is never asked, but can be said."""
     optional: bool = False
     """The same, with no value unless it is said."""
-    prefer: Annotated[Literal["future", "past"], BeforeValidator(_lowered)] | None = None
-    year: Literal["required"] | None = None
+    dont_care: Text | None = None
+    """The value when the caller does not mind."""
+    sensitive: bool = False
+    length: Annotated[int, Field(ge=1, le=40)] | None = None
+    min: Text | None = None
+    max: Text | None = None
+    prefer: Annotated[Literal["future", "past"], ANY_CASE] | None = None
+    year: Annotated[Literal["required"], ANY_CASE] | None = None
+    range: bool = False
+    """Two dates, `start` and `end`."""
+    is_list: bool = Field(False, alias="list")
+    fields: dict[Name, Slot] = {}
+    """Makes each item of the list a record."""
+    head: Text | None = None
+    """The field that names a record."""
+    more: Prompt | None = None
 
 
 class Check(Model):
@@ -111,16 +114,29 @@ class Check(Model):
 
 class Form(Model):
     slots: Annotated[dict[Name, Slot], Field(min_length=1)]
-    ask: Prompt | None = None
-    hear: Phrases = []
-    """Rules whose meanings name slots."""
+    ask: Prompts | None = None
+    hear: Texts = []
+    """Rules whose meanings name slots, or phrases with several {slots}."""
     help: Prompt | None = None
-    summary: Prompt | None = None
-    keep: Annotated[list[Text], BeforeValidator(_listed)] = []
+    summary: Wording | None = None
+    keep: Texts = []
     checks: list[Check] = []
     commands: list[Command] = []
     confirm: Confirm | None = None
     initiative: Initiative | None = None
+
+
+class Menu(Model):
+    ask: Prompts
+    options: Annotated[list[Command], Field(min_length=1)]
+    help: Prompt | None = None
+    timeout: Seconds | None = None
+
+
+class Listening(Model):
+    commands: list[Command] = []
+    timeout: Seconds | None = None
+    """Goes on to the next step after this much silence."""
 
 
 class BaseStep(Model):
@@ -139,43 +155,133 @@ class FormStep(BaseStep):
     form: Form
 
 
-class CallStep(BaseStep):
-    BRANCHES = ("on_error",)
-    call: Function
+class MenuStep(BaseStep):
+    menu: Menu
+
+
+class ListenStep(BaseStep):
+    listen: Annotated[
+        Listening,
+        Lenient(lambda value: value if isinstance(value, dict) else {}, {"type": ["string", "null"]}),
+    ]
+
+
+class ChooseStep(BaseStep):
+    BRANCHES = ("empty", "none")
+    choose: Name
+    from_: Formula = Field(alias="from")
+    say: Wording | None = None
+    """How each `item` is read."""
+    ask: Prompts | None = None
+    """Follows the items."""
+    page: Annotated[int, Field(ge=1, le=9)] = 3
+    confirm: Confirm | None = None
+    empty: list[Step] | None = None
+    none: list[Step] | None = None
+
+
+class FunctionStep(BaseStep):
+    BRANCHES = ("on_error", "on_timeout")
+    function: Function
     as_: Name | None = Field(None, alias="as")
+    wait: Prompt | None = None
     timeout: Seconds = 30
+    sensitive: bool = False
     on_error: list[Step] | None = None
+    on_timeout: list[Step] | None = None
+
+
+class LookupStep(FunctionStep):
+    function: Function = Field(alias="lookup")
+
+
+class CallStep(FunctionStep):
+    function: Function = Field(alias="call")
+
+
+class TransferStep(BaseStep):
+    BRANCHES = ("on_error",)
+    transfer: Text
+    """A number or an address."""
+    on_error: list[Step] | None = None
+
+
+class IfStep(BaseStep):
+    BRANCHES = ("then", "else_")
+    if_: Formula = Field(alias="if")
+    then: list[Step] | None = None
+    else_: list[Step] | None = Field(None, alias="else")
+
+
+class SetStep(BaseStep):
+    set: dict[Name, Formula]
 
 
 class GotoStep(BaseStep):
     goto: Text
 
 
+class RunStep(BaseStep):
+    run: Text
+
+
 class EndStep(BaseStep):
     end: Text
 
 
-_STEP_KINDS = ["say", "form", "call", "goto", "end"]
+# `say` comes last, because `choose` has a key of that name.
+_STEP_KINDS = [
+    "choose",
+    "form",
+    "menu",
+    "listen",
+    "lookup",
+    "call",
+    "transfer",
+    "if",
+    "set",
+    "goto",
+    "run",
+    "end",
+    "say",
+]
 
 
 def _step_kind(step: Any) -> str:
     if not isinstance(step, dict) or not step:
         raise InputError("a step is a key and its value, as in 'say: Hello.'", cast(Any, step).location)
-    kinds = [key for key in step if key in _STEP_KINDS]
+    kinds = [kind for kind in _STEP_KINDS if kind in step]
     if not kinds:
         key = next(iter(step))
         raise InputError(f"unknown step '{key}'{unknown_key_hint(key, step, _STEP_KINDS)}", key.location)
+    if kinds[1:] and kinds != ["choose", "say"]:
+        second = [key for key in step if key in kinds][1]
+        raise InputError(f"'{second}' is another step; start it with '- '", second.location)
     return f"{kinds[0]} step"
+
+
+def _bare_listen(step: Any) -> Any:
+    return {step: ""} if step == "listen" else step
 
 
 Step = Annotated[
     Annotated[SayStep, Tag("say step")]
     | Annotated[FormStep, Tag("form step")]
+    | Annotated[MenuStep, Tag("menu step")]
+    | Annotated[ListenStep, Tag("listen step")]
+    | Annotated[ChooseStep, Tag("choose step")]
+    | Annotated[LookupStep, Tag("lookup step")]
     | Annotated[CallStep, Tag("call step")]
+    | Annotated[TransferStep, Tag("transfer step")]
+    | Annotated[IfStep, Tag("if step")]
+    | Annotated[SetStep, Tag("set step")]
     | Annotated[GotoStep, Tag("goto step")]
+    | Annotated[RunStep, Tag("run step")]
     | Annotated[EndStep, Tag("end step")],
     Discriminator(_step_kind),
+    Lenient(_bare_listen, {"const": "listen"}),
 ]
+QuestionStep = FormStep | MenuStep | ListenStep | ChooseStep
 
 
 class Events(BaseStep):
@@ -197,16 +303,38 @@ class Thresholds(Model):
     """The same, when no question is left to carry the value."""
 
 
+class Keypad(Model):
+    terminator: Literal["#", "*", "none"] = "#"
+    timeout: Seconds = 3
+    """Between keys."""
+
+
+class Endpoint(Model):
+    url: Text
+    """A {name} in it takes that argument, and ${NAME} an environment variable."""
+    method: Annotated[Literal["get", "post", "put", "patch", "delete"], ANY_CASE] | None = None
+    headers: dict[Text, Text] = {}
+
+
 class FlowFile(Model):
     version: Literal["1"] = "1"
     language: Text | None = None
     timezone: Text | None = None
-    grammars: Annotated[list[Text], BeforeValidator(_listed)] = []
+    currency: Text | None = None
+    grammars: Texts = []
     lexicon: Text | None = None
     actions: Text | None = None
+    http: dict[Name, Endpoint] = {}
+    pack: PackOrFile | None = None
+    """Replaces parts of the language pack: a file, or the parts themselves."""
+    spoken: dict[Text, dict[Name, Text]] = {}
+    """Spoken forms of values, which `{name:form}` selects."""
+    approved_only: bool = False
+    """Says no built-in sentence, unless `pack` gives its wording."""
     confirm: Confirm = "adaptive"
     initiative: Initiative = "mixed"
     thresholds: Thresholds = Field(default_factory=Thresholds)
+    keypad: Keypad = Field(default_factory=Keypad)
     max_failures: Annotated[int, Field(ge=1, le=100)] = 3
     timeout: Seconds = 6
     """Seconds of silence that count as no answer."""

@@ -42,14 +42,15 @@ class _Listing(list[Any]):
     location: Location
 
 
-def compiled_by(compile_text: Callable[[Text], Any]) -> GetPydanticSchema:
+def compiled_by(compile_text: Callable[[Text], Any], may_be_empty: bool = False) -> GetPydanticSchema:
     """Marks a field that is written as text and held as something else."""
-    return GetPydanticSchema(lambda *_: _text_schema(compile_text))
+    return GetPydanticSchema(lambda *_: _text_schema(compile_text, may_be_empty))
 
 
-def _text_schema(convert: Callable[[Text], Any]) -> core_schema.CoreSchema:
+def _text_schema(convert: Callable[[Text], Any], may_be_empty: bool = False) -> core_schema.CoreSchema:
     return core_schema.no_info_plain_validator_function(
-        lambda value: convert(expect_text(value)), json_schema_input_schema=core_schema.str_schema()
+        lambda value: convert(value if may_be_empty and value == "" else expect_text(value)),
+        json_schema_input_schema=core_schema.str_schema(),
     )
 
 

@@ -4,8 +4,10 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from dialog.errors import InputError, Location
 from dialog.flow.forms import Command, Form, Slot
-from dialog.flow.language import Keyword, Language
+from dialog.flow.language import Language
+from dialog.flow.pack import LIST_WORDS, Keyword
 from dialog.grammar import Grammar
 from dialog.grammar.rules import GARBAGE, Choice, Document, Expansion, Reference, Repeat, Rule, Token
 
@@ -22,7 +24,11 @@ class SlotPhrase(NamedTuple):
     slot: Slot
 
 
-Reading = SlotPhrase | Form | Command | Keyword  # a form stands for a sentence of its own `hear`
+class Ordinal(NamedTuple):
+    number: int  # "the first one" is 0
+
+
+Reading = SlotPhrase | Form | Command | Keyword | Ordinal  # a form stands for a sentence of its own `hear`
 
 
 class Vocabulary:
@@ -31,14 +37,17 @@ class Vocabulary:
         self.form, self.language = form, language
         self.slots = dict(form.slots)
         for other in earlier:
-            self.slots |= {name: slot for name, slot in other.slots.items() if name not in self.slots}
-        self.placeholders = {slot.placeholder: slot for f in (form, *earlier) for slot in f.slots.values()}
+            open_to_change = {
+                n: s for n, s in other.slots.items() if not s.spec.sensitive and n not in self.slots
+            }
+            self.slots |= open_to_change
+        self.slots |= {field.name: field for slot in self.slots.values() for field in slot.fields.values()}
+        self.has_lists = any(slot.is_list for slot in self.slots.values())
+        self.placeholders = {slot.placeholder: slot for slot in self.slots.values()}
 
         self.readings: dict[Rule, list[Reading]] = defaultdict(list)
         for slot in self.slots.values():
-            if (
-                slot.type.name != "boolean"
-            ):  # a bare yes or no is a keyword, like the answer to a confirmation
+            if slot.type.name != "boolean":  # a bare yes or no is a keyword, as it is for a confirmation
                 self.readings[slot.type.rule].append(SlotPhrase("value", slot))
             self.readings[slot.called].append(SlotPhrase("name", slot))
             for cue, pointer in zip(slot.cues, slot.pointers, strict=True):
@@ -51,24 +60,41 @@ class Vocabulary:
                 self.readings[command.phrase].append(command)
         for keyword, rule in language.keywords.items():
             self.readings[rule].append(keyword)
-        self.phrases = Grammar(self.readings)
+        for number, rule in enumerate(language.ordinals[: max(2, form.page, len(form.options))]):
+            self.readings[rule].append(Ordinal(number))
+        self.phrases = Grammar(rule for rule in self.readings if rule.document.mode == "voice")
 
     @cached_property
     def grammar(self) -> Grammar:
         """For the recogniser: the phrases in any order, with unknown words between them."""
-        weighted: list[tuple[Expansion, float]] = [(GARBAGE, _ANSWER_WEIGHT)]
+        return self._loop([])
+
+    @cached_property
+    def grammar_with_spelling(self) -> Grammar:
+        return self._loop([(Reference.to(self.letters.roots[0]), _ANSWER_WEIGHT)] if self.letters else [])
+
+    @cached_property
+    def letters(self) -> Grammar | None:
+        try:
+            return self.language.type_grammar("letters", Location(""))
+        except InputError:
+            return None
+
+    def _loop(self, extra: list[tuple[Expansion, float]]) -> Grammar:
+        weighted = [*extra, (GARBAGE, _ANSWER_WEIGHT)]
         weighted += [(Token(word), _ANSWER_WEIGHT) for word in sorted(self.language.hesitations)]
-        weighted += [(Reference.to(rule), max(map(_weight, each))) for rule, each in self.readings.items()]
+        weighted += [(Reference.to(r), max(map(_weight, self.readings[r]))) for r in self.phrases.roots]
         body = Repeat(Choice(*zip(*weighted, strict=True)), 1, None, _CHANCE_OF_ANOTHER_PHRASE)
-        location = next(iter(self.form.spec.slots)).location
-        document = Document(location.file, language=self.language.tag)
-        return Grammar([Rule("form", body, True, location, document)])
+        location = Location(self.phrases.roots[0].location.file)
+        return Grammar(
+            [Rule("form", body, True, location, Document(location.file, language=self.language.tag))]
+        )
 
 
 def _weight(reading: Reading) -> float:
     match reading:
         case Form():
             return 1
-        case SlotPhrase("value" | "cue") | Keyword.YES | Keyword.NO | Keyword.FILLER:
+        case SlotPhrase("value" | "cue") | Keyword.YES | Keyword.NO | Keyword.FILLER | Command() | Ordinal():
             return _ANSWER_WEIGHT
-    return _ASIDE_WEIGHT
+    return _ANSWER_WEIGHT if reading in LIST_WORDS else _ASIDE_WEIGHT

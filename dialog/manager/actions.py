@@ -1,14 +1,51 @@
 """What comes out of the manager: any number of `Say`, then one thing to wait for."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from dialog.grammar import Grammar
 
+MASK = "***"
+
+
+@dataclass(frozen=True, repr=False)
+class Say:
+    text: str  # may be empty, for just a pause
+    pause: float = 0.0  # seconds of silence after it
+    audio: Path | None = None  # a recording to play in place of the text
+    interruptible: bool = True
+    sensitive: bool = False  # for the caller's ears only
+
+    @property
+    def shown(self) -> str:
+        return MASK if self.sensitive else self.text
+
+    def __repr__(self) -> str:
+        return f"Say({self.shown!r})"
+
 
 @dataclass(frozen=True)
-class Say:
-    text: str
+class KeyRules:
+    """When a run of key presses is a whole entry, without waiting for the terminator or the timeout."""
+
+    terminator: str = "#"  # or none
+    timeout: float = 3  # between keys
+    choices: frozenset[str] = frozenset()  # of commands and options
+    takes_entry: bool = False  # whether the question takes other keys than those
+    length: int | None = None
+    grammar: Grammar | None = field(default=None, repr=False, compare=False)
+
+    def is_complete(self, keys: str) -> bool:
+        if self.terminator and keys.endswith(self.terminator):
+            return True
+        if any(choice != keys and choice.startswith(keys) for choice in self.choices):
+            return False
+        if self.grammar:
+            return self.grammar.progress(keys) in ("complete", "nomatch")
+        if keys in self.choices and not keys[0].isdigit():
+            return True
+        return not self.takes_entry or (self.length is not None and len(keys) >= self.length)
 
 
 @dataclass(frozen=True)
@@ -17,6 +54,8 @@ class Listen:
 
     grammar: Grammar = field(repr=False, compare=False)
     timeout: float | None  # seconds of silence, from the end of the prompt
+    keys: KeyRules = KeyRules()
+    sensitive: bool = False  # what the caller says or keys must not be shown or kept
 
 
 @dataclass(frozen=True)
@@ -24,9 +63,19 @@ class Invoke:
     """Run one of the flow's functions, and answer with `Returned` or `Failed`."""
 
     function: str
-    arguments: tuple[Any, ...]
-    keywords: dict[str, Any]
+    arguments: tuple[Any, ...] = field(repr=False)
+    keywords: dict[str, Any] = field(repr=False)
     timeout: float
+    idempotency_key: str
+    changes_something: bool  # a `call`, not a `lookup`
+    sensitive: bool = False  # its arguments, its result or its exceptions may hold a sensitive value
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """Hand the call over, and answer with `Returned` or `Failed`."""
+
+    target: str
 
 
 @dataclass(frozen=True)
@@ -34,4 +83,4 @@ class End:
     outcome: str
 
 
-Action = Say | Listen | Invoke | End
+Action = Say | Listen | Invoke | Transfer | End

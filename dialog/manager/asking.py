@@ -1,4 +1,4 @@
-"""Opens a form, and puts its questions."""
+"""Puts a form's questions."""
 
 from dataclasses import replace
 
@@ -6,58 +6,69 @@ from dialog.manager import navigation
 from dialog.manager.actions import Listen
 from dialog.manager.confirmation import next_question, unread
 from dialog.manager.context import Context
-from dialog.manager.filling import clear_form
-from dialog.manager.state import Frame, Question
-from dialog.manager.wording import closing_text, question_text
+from dialog.manager.guidance import offer_another_way
+from dialog.manager.keypad import key_rules
+from dialog.manager.readback import read_back
+from dialog.manager.state import Question
+from dialog.manager.wording import put, say_as_sentence
 
-
-def open_form(context: Context, keep: bool = True) -> None:
-    position, form = context.state.position, context.form
-    position.stack[-1] = Frame(context.frame.block, context.frame.index)
-    navigation.open_form(context)
-    clear_form(context, keep)
-    parked = position.parked.pop(form.address, {})
-    context.fills.update(parked)
-    has_room = any(
-        name not in context.fills or context.fills[name].status == "default" for name in form.slots
-    )
-    if form.spec.ask and form.initiative == "mixed" and has_room and not parked:
-        ask(context, Question("opening"))
-    else:
-        carry_on(context)
+TROUBLE = 2  # failures, denials and refusals, after which keys or spelling are offered
 
 
 def carry_on(context: Context, wanted: Question | None = None) -> None:
     """Asks what the form needs next, or closes it."""
-    if question := next_question(context, wanted):
+    if not context.form.slots:
+        ask(context, Question("opening"))
+    elif question := next_question(context, wanted):
         context.frame.just_read = question.carried
         _mark_read(context, question.carried)
         ask(context, question)
-        return
-    context.state.read_at_close = unread(context)
-    _mark_read(context, context.state.read_at_close)
-    if text := closing_text(context, context.state.read_at_close):
-        context.say(text)
-        context.state.repeatable.append(text)
-    navigation.close_form(context)
+    else:
+        context.state.read_at_close = unread(context)
+        _mark_read(context, context.state.read_at_close)
+        with context.prompter.remembering():
+            say_as_sentence(context, read_back(context, context.state.read_at_close))
+        navigation.close_form(context)
 
 
 def ask(context: Context, question: Question) -> None:
     frame, state = context.frame, context.state
-    frame.question = question
     if state.read_at_close:
         earlier = context.vocabulary.slots.keys() - context.form.slots.keys()
         frame.just_read += tuple(name for name in state.read_at_close if name in earlier)
         state.read_at_close = ()
-    context.say(question_text(context, question))
+    if not (frame.question and frame.question.target == question.target) and question.kind != "cancel":
+        frame.chunks = () if question.target else frame.chunks
+    setbacks = frame.setbacks.count(question.slots[0]) if question.target and not frame.chunks else 0
+    if state.failures + setbacks >= TROUBLE:
+        question = replace(question, assisted=True)
+        offer_another_way(context, question)
+    frame.question = question
+    if not state.turn.typed_ahead:
+        put(context, question)
     listen(context)
 
 
 def listen(context: Context, timeout: float | None = None) -> None:
-    question = context.frame.question
-    slot = context.form.slots[question.slots[0]] if question and question.kind == "slot" else None
-    timeout = timeout or (slot and slot.spec.timeout) or context.flow.settings.timeout
-    context.actions.append(Listen(context.vocabulary.grammar, timeout))
+    question, form, vocabulary = context.frame.question, context.form, context.vocabulary
+    assert question
+    slot = context.asked(question)
+    is_spelled = question.assisted and slot and not slot.type.is_built_in
+    context.actions.append(
+        Listen(
+            vocabulary.grammar_with_spelling if is_spelled else vocabulary.grammar,
+            timeout or (slot and slot.spec.timeout) or form.timeout,
+            key_rules(context, question),
+            sensitive=_may_hear_secret(context),
+        )
+    )
+
+
+def _may_hear_secret(context: Context) -> bool:
+    """A caller can give any slot of a form at any of its questions."""
+    sensitive = context.flow.sensitive
+    handed = (slot.name for command in context.form.commands for slot in command.slots.values())
+    return bool(sensitive) and not sensitive.isdisjoint((*context.vocabulary.slots, *handed))
 
 
 def _mark_read(context: Context, slots: tuple[str, ...]) -> None:

@@ -1,7 +1,11 @@
 """Decides what a form asks next, and which values that question confirms or reads back."""
 
+from dataclasses import replace
+
+from dialog.flow.forms import Slot
 from dialog.manager.context import Context
 from dialog.manager.foresight import names_about_to_be_used
+from dialog.manager.records import first_gap
 from dialog.manager.state import Question
 
 
@@ -9,14 +13,20 @@ def next_question(context: Context, wanted: Question | None = None) -> Question 
     """None once the form is full and agreed. `wanted` comes before all but an ambiguity."""
     if ambiguities := context.frame.ambiguities:
         return Question("which", tuple(candidate.slot for candidate in ambiguities[0].candidates))
-    if wanted and wanted.kind == "change":
+    if wanted and wanted.kind in ("change", "edit"):
         return wanted
     urgent = [name for name in _with_status(context, "new", "doubted") if context.needs_yes(name)]
     carried = tuple(name for name in unread(context) if name not in urgent)
     if wanted:
         return Question("slot", wanted.slots, carried)
-    if missing := missing_slots(context):
-        return Question("confirm", tuple(urgent)) if urgent else Question("slot", (missing[0],), carried)
+    if pending := _pending(context):
+        # A record is completed before it is read back.
+        unfinished = pending.slots if pending.field else ()
+        urgent, carried = (
+            [n for n in urgent if n not in unfinished],
+            tuple(n for n in carried if n not in unfinished),
+        )
+        return Question("confirm", tuple(urgent)) if urgent else replace(pending, carried=carried)
     if summary := _summarised(context):
         urgent = [name for name in urgent if context.fills[name].status == "new" or name not in summary]
         return Question("confirm", tuple(urgent)) if urgent else Question("summary", summary)
@@ -25,9 +35,17 @@ def next_question(context: Context, wanted: Question | None = None) -> Question 
     return None
 
 
-def missing_slots(context: Context) -> list[str]:
-    slots = context.form.slots
-    return [name for name, slot in slots.items() if name not in context.fills and not slot.spec.optional]
+def _pending(context: Context) -> Question | None:
+    """The question for the first slot that is not complete. A list that is under way comes first."""
+    slots, fills = context.form.slots, context.fills
+    for name, slot in slots.items():
+        if slot.is_list and name in fills:
+            if gap := first_gap(context, slot):
+                return Question("slot", (name,), field=gap[1].name)
+            if fills[name].is_open:
+                return Question("more", (name,))
+    missing = (name for name, slot in slots.items() if name not in fills and not slot.spec.optional)
+    return next((Question("slot", (name,)) for name in missing if context.is_active(slots[name])), None)
 
 
 def unread(context: Context) -> tuple[str, ...]:
@@ -49,7 +67,8 @@ def _needs_last_yes(context: Context, names: tuple[str, ...]) -> bool:
     unsure = {name for name in names if context.fills[name].confidence < 1}
     if any(context.fills[name].confidence < context.flow.settings.thresholds.final for name in unsure):
         return True
-    return bool(unsure and unsure & names_about_to_be_used(context))
+    used = names_about_to_be_used(context) if unsure else set()
+    return bool(unsure & used) or "alternatives" in used
 
 
 def _summarised(context: Context) -> tuple[str, ...]:
@@ -57,7 +76,11 @@ def _summarised(context: Context) -> tuple[str, ...]:
     form, fills = context.form, context.fills
     given = _with_status(context, "new", "read", "doubted", "confirmed")
     if wording := form.spec.summary:
-        chosen = {*given, *wording.names}
+        chosen = {
+            name
+            for name in (*given, *wording.names)
+            if name in form.slots and not _is_unspoken(form.slots[name])
+        }
     else:
         chosen = {name for name in given if form.slots[name].confirm == "summary"}
         chosen.update(unread(context) if chosen else ())
@@ -65,3 +88,7 @@ def _summarised(context: Context) -> tuple[str, ...]:
     asked = context.frame.question
     agreed = asked and asked.kind == "summary" and all(fills[name].status == "confirmed" for name in slots)
     return () if agreed else slots
+
+
+def _is_unspoken(slot: Slot) -> bool:
+    return slot.spec.sensitive and slot.confirm == "none"

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
 from dialog.flow import Flow
-from dialog.flow.forms import Form
-from dialog.flow.speaking import Speaker
-from dialog.flow.templates import Placeholder, Template
+from dialog.flow.forms import Form, Slot
 from dialog.flow.vocabulary import Vocabulary
-from dialog.manager.actions import Action, Say
+from dialog.manager.actions import Action
+from dialog.manager.prompter import Prompter
 from dialog.manager.state import CallState, Fill, Frame, Question
+from dialog.manager.values import Vault
 
 
 class Context(Mapping[str, Any]):
     """As a mapping, it gives the names that expressions can use. An unset one is None."""
 
-    def __init__(self, flow: Flow, state: CallState) -> None:
-        self.flow, self.state = flow, state
-        self.speaker = Speaker(flow.language, state.now.date())
+    def __init__(self, flow: Flow, state: CallState, vault: Vault) -> None:
+        self.flow, self.state, self.vault = flow, state, vault
         self.actions: list[Action] = []
+        self.prompter = Prompter(flow, state, vault, self, self.actions)
 
     @property
     def frame(self) -> Frame:
@@ -31,18 +31,48 @@ class Context(Mapping[str, Any]):
 
     @property
     def form(self) -> Form:
-        return self.flow.forms[self.frame.address]
+        return self.form_at(self.frame)
+
+    def form_at(self, frame: Frame) -> Form:
+        if frame.offers:
+            return self.flow.form_with_offers(frame.address, self.vault.reveal(frame.offers))
+        return self.flow.forms[frame.address]
 
     @property
     def vocabulary(self) -> Vocabulary:
-        earlier = tuple(self.flow.forms[form.address] for form in reversed(self.state.position.finished))
+        earlier = tuple(self.form_at(form.frame) for form in reversed(self.state.position.finished))
         return self.flow.vocabulary(self.form, earlier)
 
+    def asked(self, question: Question) -> Slot | None:
+        return self.vocabulary.slots[question.target] if question.target else None
+
+    def items_of(self, slot: str) -> list[Any]:
+        """The values that a slot took `from` a result."""
+        frames = [self.frame, *(form.frame for form in reversed(self.state.position.finished))]
+        return next((self.vault.reveal(frame.items[slot]) for frame in frames if slot in frame.items), [])
+
+    def page(self) -> list[Any]:
+        """The items that a choice is offering now."""
+        first = self.frame.first_item
+        return (
+            self.items_of(next(iter(self.form.slots)))[first : first + self.form.page]
+            if self.form.page
+            else []
+        )
+
+    def seal(self, name: str, value: Any) -> Any:
+        """The value as the call's state may hold it."""
+        return self.vault.seal(value) if name in self.flow.sensitive and value is not None else value
+
     def __getitem__(self, name: str) -> Any:
-        if name in self.fills:
-            return self.fills[name].value
-        if name in self.state.position.results:
-            return self.state.position.results[name]
+        position, reveal = self.state.position, self.vault.reveal
+        if name in position.slots:
+            return reveal(position.slots[name].value)
+        if name in position.results:
+            return reveal(position.results[name])
+        if name == "alternatives":
+            fills = {name: fill for name, fill in position.slots.items() if name not in self.awaiting_yes()}
+            return {name: list(map(reveal, (fill.value, *fill.alternatives))) for name, fill in fills.items()}
         return {"now": self.state.now, "today": self.state.now.date(), "caller": self.state.caller}.get(name)
 
     def __iter__(self) -> Iterator[str]:
@@ -51,10 +81,15 @@ class Context(Mapping[str, Any]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
-    def boolean_asked(self, question: Question) -> str | None:
-        """The slot being asked, if a yes or a no answers it."""
-        name = question.slots[0] if question.kind == "slot" else None
-        return name if name and self.form.slots[name].type.name == "boolean" else None
+    def along_with(self, names: Mapping[str, Any]) -> Mapping[str, Any]:
+        return ChainMap(dict(names), cast(Any, self))
+
+    def is_active(self, slot: Slot) -> bool:
+        """A slot with an `if` is inactive while that is false, or names a slot that is unfilled."""
+        condition, slots = slot.spec.if_, self.form.slots
+        if condition is None or slot.name not in slots:
+            return True
+        return (condition.names & slots.keys()) <= self.fills.keys() and bool(condition.evaluate(self))
 
     def needs_yes(self, name: str, form: Form | None = None) -> bool:
         """Whether a slot's value has to be confirmed before the form goes on."""
@@ -67,30 +102,14 @@ class Context(Mapping[str, Any]):
         names = {name for name, fill in self.fills.items() if fill.status == "doubted"}
         for frame in self.state.position.stack:
             if question := frame.set_aside or frame.question:
-                form = self.flow.forms[frame.address]
+                form = self.form_at(frame)
                 names.update(question.slots if question.reviews_values else ())
                 for name in form.slots.keys() & self.fills.keys():
                     summarised = form.spec.summary or form.slots[name].confirm == "summary"
-                    if self.needs_yes(name, form) or (summarised and self.fills[name].status == "new"):
+                    if self.needs_yes(name, form) or (summarised and self.fills[name].status != "confirmed"):
                         names.add(name)
-        return names & self.fills.keys()
+        return {name for name in names & self.fills.keys() if self.fills[name].status != "default"}
 
     def agreed(self) -> Mapping[str, Any]:
         """The names as functions get them: a value that still waits for a yes is None."""
-        return ChainMap(dict.fromkeys(self.awaiting_yes()), cast(Any, self))
-
-    def render(self, template: Template, /, **values: Any) -> str:
-        names = {name: values[name] if name in values else self[name] for name in template.names}
-
-        def speak(placeholder: Placeholder) -> str:
-            return self.speaker.speak(placeholder.expression.evaluate(names), placeholder.style)
-
-        return template.render(speak)
-
-    def wording(self, prompt: str, attempt: int = 1, **values: Any) -> str:
-        """One of the language pack's prompts."""
-        return self.render(self.flow.language.prompt(prompt, attempt), **values)
-
-    def say(self, text: str) -> None:
-        if text and not self.state.caller_gone:
-            self.actions.append(Say(text[0].upper() + text[1:]))
+        return self.along_with(dict.fromkeys(self.awaiting_yes()))

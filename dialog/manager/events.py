@@ -1,6 +1,6 @@
-"""What goes into the manager."""
+"""What goes into the manager. No event shows its contents when printed, as they may be sensitive."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -24,7 +24,7 @@ class ClockRead:
 class Heard:
     """Words that were spoken or typed. Speech that the recogniser rejected has no text."""
 
-    text: str
+    text: str = field(repr=False)
     confidence: float = 1.0
     alternatives: tuple["Heard", ...] = ()
 
@@ -33,7 +33,7 @@ class Heard:
 class Keyed:
     """A finished run of key presses."""
 
-    keys: str
+    keys: str = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ class HungUp:
 
 @dataclass(frozen=True)
 class Returned:
-    """The back end's answer to `Invoke`."""
+    """The back end's answer to `Invoke` or `Transfer`."""
 
-    result: Any = None
+    result: Any = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,13 @@ from transitions import Machine
 from dialog.errors import InputError
 from dialog.flow import Flow
 from dialog.manager import navigation
-from dialog.manager.actions import Action, End, Invoke, Listen
+from dialog.manager.actions import MASK, Action, End, Invoke, Listen, Transfer
 from dialog.manager.context import Context
 from dialog.manager.events import ClockRead, Event, Failed, Heard, HungUp, Keyed, Returned, Silence, Started
 from dialog.manager.state import CallState
-from dialog.manager.steps import finish_invocation, run_steps
+from dialog.manager.steps import finish_waiting, run_steps
 from dialog.manager.turns import take_turn
+from dialog.manager.values import Secret, Vault
 
 logger = logging.getLogger("voxdialog")
 
@@ -33,6 +34,7 @@ TRANSITIONS: list[Any] = [
     [Failed.__name__, "waiting", "running"],
     [Listen.__name__, "running", "listening"],
     [Invoke.__name__, "running", "waiting"],
+    [Transfer.__name__, "running", "waiting"],
     [End.__name__, "running", "ended"],
 ]
 
@@ -40,9 +42,12 @@ TRANSITIONS: list[Any] = [
 class Manager:
     """One call. Many managers can share a flow."""
 
-    def __init__(self, flow: Flow, state: CallState | None = None) -> None:
+    def __init__(self, flow: Flow, state: CallState | None = None, vault: Vault | None = None) -> None:
         self.flow = flow
         self.state = state or CallState()
+        self.vault = (
+            Vault() if vault is None else vault
+        )  # the sensitive values, which `state` has only handles for
         # One machine for each call, because threads cannot share one.
         self._machine: Any = Machine(
             states=["new", "running", "listening", "waiting", "ended"],
@@ -60,7 +65,7 @@ class Manager:
         if type(event).__name__ not in self._machine.get_triggers(state.phase):
             return []
         self._machine.trigger(type(event).__name__)
-        context = Context(self.flow, state)
+        context = Context(self.flow, state, self.vault)
         self._guarded(context, lambda: _react(context, event))
         if state.outcome is not None:
             context.actions.append(End(state.outcome))
@@ -77,24 +82,26 @@ class Manager:
                 return
             except Exception as error:  # whatever a function returned, the call must not just stop
                 expected = isinstance(error, InputError | navigation.RunawayError)
-                logger.error(
-                    "%s", error if expected else f"{self.flow.path}: {type(error).__name__}: {error}"
-                )
-                context.state.errors += 1
-                context.state.effort = 0
-            if context.state.errors > MAX_ERRORS:
+                detail = "" if len(self.vault) else f": {error}"  # it could quote a sensitive value
+                logger.error("%s", error if expected else f"{self.flow.path}: {type(error).__name__}{detail}")
+                context.state.turn.errors += 1
+                context.state.turn.effort = 0
+            if context.state.turn.errors > MAX_ERRORS:
                 break
-        context.say(context.wording("error"))
+        context.prompter.tell("error")
         context.state.outcome = "error"
 
     @property
     def values(self) -> dict[str, Any]:
-        """Every slot filled so far, confirmed or not."""
-        return {name: fill.value for name, fill in self.state.position.slots.items()}
+        """Every slot filled so far, confirmed or not. Sensitive ones are masked."""
+        return {
+            name: MASK if isinstance(f.value, Secret) else f.value
+            for name, f in self.state.position.slots.items()
+        }
 
     @property
     def asking(self) -> str | None:
-        return next(iter(self._slots_in_question("slot")), None)
+        return next(iter(self._slots_in_question("slot", "more", "edit")), None)
 
     @property
     def confirming(self) -> tuple[str, ...]:
@@ -109,8 +116,11 @@ class Manager:
         return _adapter().dump_json(self.state).decode()
 
     @classmethod
-    def restore(cls, flow: Flow, saved: str) -> Self:
-        return cls(flow, _adapter().validate_json(saved))
+    def restore(cls, flow: Flow, saved: str, vault: Vault | None = None) -> Self:
+        """A call that holds sensitive values also needs the `vault` of the manager that saved it."""
+        if vault is None and '"$secret":' in saved:
+            raise InputError("this call holds sensitive values, and cannot go on without its vault")
+        return cls(flow, _adapter().validate_json(saved), vault)
 
 
 def _react(context: Context, event: Event) -> None:
@@ -120,13 +130,12 @@ def _react(context: Context, event: Event) -> None:
             state.call_id, state.caller = event.call_id, {"number": event.number, "dialled": event.dialled}
             navigation.abandon_for(context, "main")
         case Heard() | Keyed() | Silence():
-            state.effort = state.errors = 0
             take_turn(context, event)
         case HungUp():
             state.caller_gone = state.hangup_handled = True
             navigation.raise_event(context, "hangup")
         case Returned() | Failed():
-            finish_invocation(context, event)
+            finish_waiting(context, event)
             if state.caller_gone and not state.hangup_handled:
                 state.outcome, state.hangup_handled = None, True
                 navigation.raise_event(context, "hangup")

@@ -27,44 +27,78 @@ def enter(context: Context, block: str) -> None:
     stack.append(Frame(block))
 
 
+def enter_branch(context: Context, branch: str) -> bool:
+    """Runs a list inside the current step, if it has that one, and then goes on to the next step."""
+    block = f"{context.frame.address}/{branch}"
+    if block in context.flow.blocks:
+        context.frame.question = None
+        enter(context, block)
+    return block in context.flow.blocks
+
+
+def leave(context: Context) -> None:
+    """The end of a list of steps."""
+    state, position = context.state, context.state.position
+    if len(position.stack) == 1:
+        block = context.frame.block
+        state.outcome = block[1:] if block.startswith("/") else "hangup" if state.caller_gone else "done"
+        return
+    position.stack.pop()
+    if not context.frame.question:
+        advance(context)
+        return
+    # A command's flow is over, and its forms with it.
+    depth, address = len(position.stack), context.frame.address
+    position.finished = tuple(
+        f for f in position.finished if len(f.stack) <= depth or f.stack[depth - 1].address != address
+    )
+
+
 def jump(context: Context, flow: str) -> None:
     """A jump to a flow that is running starts it again, and it still returns to whatever ran it."""
     stack = context.state.position.stack
-    del stack[max((depth for depth, frame in enumerate(stack) if frame.block == flow), default=0) :]
-    stack.append(Frame(flow))
+    depth = max((depth for depth, frame in enumerate(stack) if frame.block == flow), default=0)
+    if any(frame.question for frame in stack[depth:]):
+        _doubt_unconfirmed(context)
+    stack[depth:] = [Frame(flow)]
 
 
 def abandon_for(context: Context, block: str) -> None:
     """Leaves all open and finished forms behind."""
-    position = context.state.position
+    _doubt_unconfirmed(context)
+    context.state.position.stack[:] = [Frame(block)]
+    context.state.position.forget_corrections()
+
+
+def _doubt_unconfirmed(context: Context) -> None:
     for name in context.awaiting_yes():
-        position.slots[name] = replace(position.slots[name], status="doubted")
-    position.stack[:] = [Frame(block)]
-    position.finished, position.parked = (), {}
+        context.fills[name] = replace(context.fills[name], status="doubted")
 
 
 def raise_event(context: Context, event: str) -> None:
     """Runs the flow's steps for `gave_up`, `error`, `cancelled` or `hangup`, or else ends the call."""
     block, stack = f"/{event}", context.state.position.stack
+    context.state.turn.typed_ahead = ""
     if block in context.flow.blocks and not (stack and stack[0].block == block):
         abandon_for(context, block)
         context.state.failures = 0
     else:
         if event != "hangup":
-            context.say(context.wording(event))
+            context.prompter.tell(event)
         context.state.outcome = event
 
 
 def commit(context: Context) -> None:
     """Something has changed in the world, so nothing before it can be undone or corrected."""
     context.state.history.clear()
-    context.state.position.finished, context.state.position.parked = (), {}
+    context.state.position.forget_corrections()
 
 
 def open_form(context: Context) -> None:
     """Coming round to a form again starts afresh from there."""
     position = context.state.position
-    addresses = [form.address for form in position.finished]
+    position.stack[-1] = Frame(context.frame.block, context.frame.index)
+    addresses = [form.frame.address for form in position.finished]
     if context.frame.address in addresses:
         position.finished = position.finished[: addresses.index(context.frame.address)]
 
@@ -79,14 +113,13 @@ def close_form(context: Context) -> None:
 def reopen_form_of(context: Context, slot: str) -> None:
     """Steps back to the finished form that holds a slot, and undoes the results that came after it."""
     position, forms = context.state.position, context.flow.forms
-    number = max(n for n, form in enumerate(position.finished) if slot in forms[form.address].slots)
+    number = max(n for n, form in enumerate(position.finished) if slot in forms[form.frame.address].slots)
     reopened, later = position.finished[number], position.finished[number + 1 :]
-    just_read = context.frame.just_read
-    for address in (context.frame.address, *(form.address for form in reversed(later))):
-        names = forms[address].slots.keys() & position.slots.keys() - forms[reopened.address].slots.keys()
-        position.parked[address] = {
-            name: position.slots.pop(name) for name in forms[address].slots if name in names
-        }
+    just_read, stays = context.frame.just_read, forms[reopened.frame.address].slots
+    for address in (context.frame.address, *(form.frame.address for form in reversed(later))):
+        names = [name for name in forms[address].slots if name in position.slots and name not in stays]
+        position.parked[address] = {name: position.slots.pop(name) for name in names}
     position.stack[:] = map(copy, reopened.stack)
     position.results, position.finished = dict(reopened.results), position.finished[:number]
-    context.frame.just_read = tuple(name for name in just_read if name in context.form.slots)
+    position.reusable = dict(position.lookups)
+    context.frame.just_read = tuple(name for name in just_read if name in stays)

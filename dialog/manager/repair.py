@@ -1,11 +1,13 @@
 """Commands, and what happens when the caller is not understood."""
 
-from dialog.flow.forms import Command
-from dialog.flow.language import Keyword, escalated
-from dialog.manager import asking, navigation
+from dialog.flow.fields import escalated
+from dialog.flow.pack import Keyword
+from dialog.flow.slot_types import RefusalError, Several
+from dialog.manager import asking, guidance, navigation
 from dialog.manager.context import Context
-from dialog.manager.state import Question
-from dialog.manager.wording import help_text
+from dialog.manager.mentions import Instruction
+from dialog.manager.opening import open_form
+from dialog.manager.state import Fill, Question
 
 HOLD_SECONDS = 60
 
@@ -13,52 +15,95 @@ HOLD_SECONDS = 60
 def fail(context: Context, question: Question, event: str) -> None:
     """`event` is `nomatch` or `noinput`."""
     state, settings = context.state, context.flow.settings
-    state.failures += 1
+    state.turn.typed_ahead = ""
+    if context.form.kind == "listen":  # nobody need be talking to it
+        if event == "noinput" and context.form.timeout:
+            navigation.advance(context)
+        else:
+            asking.listen(context)
+        return
+    state.failures, state.streak = state.failures + 1, 0
     if state.failures >= settings.max_failures:
         navigation.raise_event(context, "gave_up")
         return
     if written := getattr(settings.events, event):
-        context.say(context.render(escalated(written, state.failures)))
+        context.prompter.speak(escalated(written, state.failures))
     else:
-        context.say(context.wording(event, state.failures))
-        if state.failures > 1:
-            context.say(help_text(context, question))
+        context.prompter.tell(event, state.failures)
     if question.kind == "opening" and state.failures > 1 and _has_questions(context):
         asking.carry_on(context)  # one slot at a time is easier
-    else:
-        asking.ask(context, question)
+        return
+    if state.failures > 1 and not written:
+        guidance.explain(context, question)
+    asking.ask(context, question)
 
 
 def _has_questions(context: Context) -> bool:
-    return any(slot.spec.ask and name not in context.fills for name, slot in context.form.slots.items())
+    slots = context.form.slots.values()
+    return any(
+        slot.is_required and slot.name not in context.fills and context.is_active(slot) for slot in slots
+    )
 
 
-def obey(context: Context, question: Question, command: Command | Keyword) -> None:
-    state = context.state
+def follow(context: Context, instruction: Instruction, confidence: float) -> None:
+    """One of the flow's own commands or menu options."""
+    spec, state = instruction.command.spec, context.state
+    state.repeatable = []
+    for name, value in instruction.values.items():
+        if isinstance(value, RefusalError):
+            context.prompter.tell(value.reason, **value.details)
+        elif not isinstance(value, Several):
+            state.turn.handed[name] = Fill(context.seal(name, value), confidence)
+    if instruction.command.is_option:
+        state.position.forget_corrections()
+    if spec.run:
+        navigation.enter(context, str(spec.run))
+    elif instruction.command.is_option:
+        navigation.jump(context, str(spec.goto))
+    else:
+        navigation.abandon_for(context, str(spec.goto))
+
+
+def obey(context: Context, question: Question, command: Keyword) -> None:
+    state, prompter = context.state, context.prompter
+    state.streak = state.streak if command in (Keyword.MORE, Keyword.NONE, Keyword.HOLD_ON) else 0
     match command:
-        case Command(spec) if spec.goto:
-            navigation.abandon_for(context, spec.goto)
-        case Command(spec):
-            navigation.enter(context, str(spec.run))
         case Keyword.HELP:
-            context.say(help_text(context, question))
+            guidance.explain(context, question)
+            guidance.suggest_commands(context)
             asking.ask(context, question)
         case Keyword.REPEAT:
-            for text in state.repeatable:
-                context.say(text)
+            prompter.repeat()
             asking.ask(context, question)
         case Keyword.HOLD_ON:
-            context.say(context.wording("hold_on"))
+            prompter.tell("hold_on")
             asking.listen(context, HOLD_SECONDS)
         case Keyword.GO_BACK if state.history:
             state.position, state.repeatable = state.history.pop(), []
-            context.say(context.wording("go_back"))
+            prompter.tell("go_back")
         case Keyword.GO_BACK:
-            context.say(context.wording("cannot_go_back"))
+            prompter.tell("cannot_go_back")
             asking.ask(context, question)
         case Keyword.START_OVER:
-            context.say(context.wording("start_over"))
-            asking.open_form(context, keep=False)
+            prompter.tell("start_over")
+            open_form(context, keep=False)
         case Keyword.CANCEL:
             context.frame.set_aside = question
             asking.ask(context, Question("cancel"))
+        case Keyword.MORE | Keyword.NONE:
+            _turn_page(context, question, command)
+
+
+def _turn_page(context: Context, question: Question, command: Keyword) -> None:
+    frame, size = context.frame, context.form.page
+    is_last = frame.first_item + size >= len(context.items_of(question.slots[0]))
+    # Turning down a lone item is not turning down all that follow it.
+    if command is Keyword.NONE and (is_last or size > 1) and navigation.enter_branch(context, "none"):
+        return
+    if command is Keyword.NONE and is_last:
+        navigation.raise_event(context, "cancelled")
+        return
+    if is_last:
+        context.prompter.tell("no_more_choices")
+    frame.first_item, frame.just_read = 0 if is_last else frame.first_item + size, ()
+    asking.ask(context, question)

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from dialog.flow.forms import Command
-from dialog.flow.language import Keyword
-from dialog.manager.mentions import BUILT_IN_COMMANDS, Item, Mention, Unknown
+from dialog.flow.pack import BUILT_IN_COMMANDS, Keyword
+from dialog.flow.vocabulary import Ordinal
+from dialog.manager.mentions import Instruction, Item, Mention, Unknown
 
-_ENDS_NEGATION = (Keyword.BUT, Keyword.CORRECTION, Keyword.NO)
+_ENDS_NEGATION = (Keyword.BUT, Keyword.CORRECTION, Keyword.REPLACE, Keyword.NO)
 
 
 def negate(items: list[Item]) -> list[Item]:
@@ -26,7 +26,7 @@ def negate(items: list[Item]) -> list[Item]:
         elif item in (Keyword.YES, Keyword.WEAK_YES):
             result.append(Keyword.NO)
             pending = None
-        elif isinstance(item, Command) or item in BUILT_IN_COMMANDS:
+        elif isinstance(item, Instruction | Ordinal) or item in BUILT_IN_COMMANDS:
             result.append(Keyword.NO if item is Keyword.CANCEL else Unknown())
             pending = None
         else:
@@ -51,7 +51,7 @@ def self_correct(items: list[Item]) -> list[Item]:
     retracted: Mention | None = None  # the value that a "no" came straight after
     for item in items:
         earlier = [other for other in result if isinstance(other, Mention) and not other.negated]
-        if earlier and item in (Keyword.NO, Keyword.CORRECTION):
+        if earlier and item in (Keyword.NO, Keyword.CORRECTION, Keyword.REPLACE):
             correcting = True
             retracted = earlier[-1] if item is Keyword.NO and result[-1] is earlier[-1] else retracted
             continue

@@ -9,7 +9,35 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, PlainSerializer
 
+
+@dataclasses.dataclass(frozen=True)
+class Secret:
+    """Stands for a sensitive value, which only the call's vault holds."""
+
+    handle: int
+
+
+class Vault:
+    def __init__(self) -> None:
+        self._values: list[Any] = []
+
+    def seal(self, value: Any) -> Secret:
+        """Equal values get the same handle, so handles can be compared in their place."""
+        for handle, held in enumerate(self._values):
+            if type(held) is type(value) and held == value:
+                return Secret(handle)
+        self._values.append(value)
+        return Secret(len(self._values) - 1)
+
+    def reveal(self, value: Any) -> Any:
+        return self._values[value.handle] if isinstance(value, Secret) else value
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+
 _TAGGED: dict[str, Any] = {
+    "$secret": Secret,
     "$datetime": datetime.fromisoformat,
     "$date": date.fromisoformat,
     "$time": time.fromisoformat,
@@ -64,6 +92,8 @@ def _encode(value: Any) -> Any:
             return {"$pairs": [[key, _encode(item)] for key, item in value.items()]}
         case list():
             return [_encode(item) for item in value]
+        case Secret(handle):
+            return {"$secret": handle}
         case timedelta():
             return {"$timedelta": value.total_seconds()}
     for kind in (datetime, date, time, Decimal):

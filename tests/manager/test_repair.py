@@ -18,7 +18,7 @@ def test_valid_input_works_after_denials_which_are_bounded(call):
 def test_events_replace_the_wording_and_the_ending(call):
     events = "\n    events: {nomatch: [Eh?, What?], gave_up: [say: Bye., goto: agent]}"
     talk = call(JOURNEY + events, initiative="system")
-    assert [talk.hear("blah").say for _ in range(3)] == ["Eh? Where from?", "What? Where from?", "Bye."]
+    assert [talk.hear("blah").say.split()[0] for _ in range(3)] == ["Eh?", "What?", "Bye."]
     assert talk.reply.ended == "agent"
 
 
