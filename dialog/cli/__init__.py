@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from dialog.cli import chat, grammar, parse, recognize, talk
+from dialog.cli import chat, grammar, init, parse, recognize, talk
 from dialog.errors import InputError
 
 app = typer.Typer(
@@ -13,7 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (talk.talk, chat.chat, parse.parse, recognize.recognize):
+for command in (init.init, init.schema, talk.talk, chat.chat, parse.parse, recognize.recognize):
     app.command()(command)
 app.add_typer(grammar.app, name="grammar")
 

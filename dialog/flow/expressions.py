@@ -3,9 +3,10 @@
 import ast
 import operator
 import re
+import threading
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, time, timedelta
-from typing import Any
+from typing import Any, cast
 
 import simpleeval
 
@@ -50,15 +51,24 @@ class Expression:
     def evaluate(self, names: Mapping[str, Any]) -> Any:
         if isinstance(self._tree, ast.Name):
             return CONSTANTS[self.source] if self.source in CONSTANTS else names[self._tree.id]
-        evaluator = _Evaluator(
-            _OPERATORS, dict(FUNCTIONS), CONSTANTS | {name: names[name] for name in self.names}
-        )
+        evaluator = getattr(_evaluators, "own", None) or _new_evaluator()
+        evaluator.names = CONSTANTS | {name: names[name] for name in self.names}
         try:
             return evaluator.eval(self.source, self._tree)
         except Exception as error:
             # The exception's own text could quote a sensitive value.
             cause = _CAUSES.get(type(error).__name__, type(error).__name__)
             raise InputError(f"cannot work out '{self.source}': {cause}", self.location) from None
+        finally:
+            evaluator.names = {}
+
+
+_evaluators = threading.local()  # making one takes longer than most expressions do
+
+
+def _new_evaluator() -> "_Evaluator":
+    _evaluators.own = _Evaluator(_OPERATORS, dict(FUNCTIONS))
+    return cast(_Evaluator, _evaluators.own)
 
 
 _CAUSES = {

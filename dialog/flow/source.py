@@ -16,6 +16,10 @@ from dialog.errors import InputError, Location, decode, did_you_mean, read_file
 MAX_MEGABYTES = 8
 MAX_NESTING = 60
 MAX_NODES = 1_000_000  # with aliases written out
+# Editors read `7` and `true` as a number and a truth value, although to us they are text.
+_ANY_SCALAR = core_schema.union_schema(
+    [core_schema.str_schema(), core_schema.float_schema(), core_schema.bool_schema()]
+)
 
 
 class Text(str):
@@ -50,7 +54,7 @@ def compiled_by(compile_text: Callable[[Text], Any], may_be_empty: bool = False)
 def _text_schema(convert: Callable[[Text], Any], may_be_empty: bool = False) -> core_schema.CoreSchema:
     return core_schema.no_info_plain_validator_function(
         lambda value: convert(value if may_be_empty and value == "" else expect_text(value)),
-        json_schema_input_schema=core_schema.str_schema(),
+        json_schema_input_schema=_ANY_SCALAR,
     )
 
 

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from dialog.errors import InputError
+from dialog.grammar.lookahead import Lookahead
 from dialog.grammar.parse import Parse, Trail
 from dialog.grammar.rules import Rule, Token
-from dialog.grammar.steps import ACCEPT, RETURN, AnyWord, Call, Fork, Lookahead, Mark, Step, TypedWord, Word
+from dialog.grammar.steps import ACCEPT, RETURN, AnyWord, Call, Fork, Mark, Step, TypedWord, Word
 
 MAX_WORK = 10_000_000
 _STEP_WORK = 10  # a step takes this much longer than passing on a result
@@ -88,9 +89,9 @@ class Search:
 
     def _fork(self, fork: Fork, position: int, attempt: _Attempt, trail: Trail) -> None:
         options = fork.options
-        if len(options) > Lookahead.FEW:
+        if len(options) > 2:
             if fork.lookahead is None:
-                fork.lookahead = Lookahead(list(enumerate(options)))
+                fork.lookahead = Lookahead.of(options)
             options = [options[number] for number in fork.lookahead.options(self.words, position)]
         self._work += _STEP_WORK * len(options)
         for option in reversed(options):

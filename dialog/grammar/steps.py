@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import assert_never
+from typing import TYPE_CHECKING, assert_never
 
 from dialog.grammar.rules import (
     Choice,
@@ -21,6 +21,9 @@ from dialog.grammar.rules import (
 )
 from dialog.grammar.structure import upper_bound
 from dialog.grammar.words import split_words
+
+if TYPE_CHECKING:
+    from dialog.grammar.lookahead import Lookahead
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -158,76 +161,3 @@ def _compile_repeat(repeat: Repeat, then: Step, sayable: set[Rule]) -> Step:
 def fork(options: list[Step]) -> Step:
     options = [option for option in options if option is not FAIL]
     return Fork(options) if len(options) > 1 else options[0] if options else FAIL
-
-
-class Lookahead:
-    """A trie of the words that a fork's options begin with, so that long lists cost no more than short.
-
-    It grows only where utterances lead it.
-    """
-
-    __slots__ = ("_cursors", "_grown")
-
-    FEW = 4  # this many options are faster to try than to look up
-    EFFORT = 50_000  # steps to spend on one level of the trie, shared between its options
-
-    def __init__(self, cursors: list[tuple[int, Step]]) -> None:
-        self._cursors = cursors  # each an option's number, and a step that it has reached
-        self._grown: tuple[list[int], dict[str, Lookahead]] | None = None
-
-    def options(self, words: list[str], position: int) -> list[int]:
-        """The numbers of the options that might match here, in order."""
-        found: list[int] = []
-        node: Lookahead | None = self
-        while node is not None:
-            if len(node._cursors) <= self.FEW:
-                found += [number for number, _ in node._cursors]
-                break
-            undecided, branches = node._grown or node._grow()
-            found += undecided
-            if position == len(words):
-                # One option that needs more words is enough to show that the input could go on.
-                found += [
-                    branch._cursors[0][0] for _, branch in zip(range(1), branches.values(), strict=False)
-                ]
-                break
-            node = branches.get(words[position])
-            position += 1
-        return sorted(set(found)) if len(found) > 1 else found
-
-    def _grow(self) -> tuple[list[int], dict[str, Lookahead]]:
-        undecided: list[int] = []
-        branches: dict[str, list[tuple[int, Step]]] = defaultdict(list)
-        effort = max(16, self.EFFORT // len(self._cursors))
-        for number, step in self._cursors:
-            openings = [step] if type(step) is Word else _openings(step, effort)
-            if openings is None:
-                undecided.append(number)
-            for opening in openings or ():
-                branches[opening.word].append((number, opening.next))
-        self._grown = undecided, {word: Lookahead(cursors) for word, cursors in branches.items()}
-        return self._grown
-
-
-def _openings(start: Step, effort: int) -> list[Word] | None:
-    """The words that can come first, or None if that takes too long or depends on what follows the rule."""
-    found: list[Word] = []
-    seen: set[Step | None] = set()
-    pending: list[Step | None] = [start]
-    while pending:
-        step = pending.pop()
-        if step in seen:
-            continue
-        seen.add(step)
-        match step:
-            case Word():
-                found.append(step)
-            case Mark():
-                pending.append(step.next)
-            case Call():
-                pending.append(step.reference.rule.entry)
-            case Fork() if len(seen) + len(pending) + len(step.options) <= effort:
-                pending += step.options
-            case _:
-                return None
-    return found

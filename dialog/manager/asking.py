@@ -41,8 +41,9 @@ def ask(context: Context, question: Question) -> None:
         frame.chunks = () if question.target else frame.chunks
     setbacks = frame.setbacks.count(question.slots[0]) if question.target and not frame.chunks else 0
     if state.failures + setbacks >= TROUBLE:
+        if state.failures or not (frame.question and frame.question.assisted):
+            offer_another_way(context, question)
         question = replace(question, assisted=True)
-        offer_another_way(context, question)
     frame.question = question
     if not state.turn.typed_ahead:
         put(context, question)

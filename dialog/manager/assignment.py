@@ -142,5 +142,6 @@ class Assignment:
         if name in self._form.slots:
             return self._form.initiative == "mixed" or name in self._context.fills
         # An earlier form's slot can only be changed, and a stray number does not do that.
-        is_meant = mention.cued or self._corrects or (self._form.kind != "menu" and not slot.type.takes_keys)
+        is_unmistakable = self._form.kind != "menu" and not (slot.type.takes_keys or slot.spec.from_)
+        is_meant = mention.cued or self._corrects or is_unmistakable or slot.type.name == "date"
         return is_meant and name not in holding(self._context, mention)

@@ -182,6 +182,7 @@ class Filling:
     def _restore(self, name: str) -> None:
         """A change was refused, so the earlier value stays. If the caller objected to it, it needs a yes."""
         frame, earlier = self._frame, self._before.get(name)
+        earlier = earlier if earlier and earlier.status != "default" else None  # the caller wanted another
         if earlier and Candidate(name, earlier.value) in frame.denied:
             frame.denied = tuple(other for other in frame.denied if other != Candidate(name, earlier.value))
             self._fills[name] = replace(earlier, status="doubted")

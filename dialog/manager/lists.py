@@ -8,7 +8,7 @@ from dialog.flow.pack import Keyword
 from dialog.flow.slot_types import RefusalError
 from dialog.manager.context import Context
 from dialog.manager.mentions import Item, Mention, readings_of
-from dialog.manager.records import Record, first_gap, settled
+from dialog.manager.records import Record, applies, first_gap, settled
 from dialog.manager.state import Question
 
 MAX_ITEMS = 100
@@ -131,7 +131,7 @@ class _RecordEditor(_Editor):
         if names and first and (names[0].negated or (first.negated and not is_trimming and not first.cued)):
             self._remove(clause, names[0].value)
         elif clause.article is Keyword.ANOTHER and (same := self._find(clause) if names else self._latest):
-            self._add(clause, {key: value for key, value in same.items() if key != self._slot.count})
+            self._repeat(same, clause)
         elif target := self._target(clause):
             self._change(target, clause)
         else:
@@ -143,7 +143,12 @@ class _RecordEditor(_Editor):
         counts = clause.article is Keyword.A or clause.given(self._slot.count)
         if not names:
             starts_another = latest and counts and len(clause.parts) + (clause.article is Keyword.A) > 1
-            return None if starts_another and not clause.edit and latest is not self._asked else latest
+            if starts_another and not clause.edit and latest is not self._asked:
+                return None
+            return next(
+                (each for each in (latest, *reversed(self.entries)) if each and self._fits(each, clause)),
+                latest,
+            )
         if latest and self._slot.head not in latest:
             return latest
         named = self._find(clause)
@@ -157,6 +162,10 @@ class _RecordEditor(_Editor):
         if clause.edit:
             return named or latest
         return named if clause.article is Keyword.THE else None
+
+    def _fits(self, record: Record, clause: _Clause) -> bool:
+        fields = [self._slot.fields[part.key] for part in clause.parts]
+        return all(applies(self._context, field, self._slot, record) is not False for field in fields)
 
     def _find(self, clause: _Clause) -> Record | None:
         """The last record with the clause's head, preferring one that fits the words before the head."""
@@ -173,6 +182,13 @@ class _RecordEditor(_Editor):
             )
         )
         return same[0] if same else None
+
+    def _repeat(self, record: Record, clause: _Clause) -> None:
+        count = self._slot.count
+        if count and all(not part.negated and record.get(part.key) == part.value for part in clause.parts):
+            record[count] = record.get(count, 1) + 1
+        else:
+            self._add(clause, {key: value for key, value in record.items() if key != count})
 
     def _add(self, clause: _Clause, record: Record) -> None:
         if self._slot.count and clause.article:

@@ -37,6 +37,7 @@ TRANSITIONS: list[Any] = [
     [Transfer.__name__, "running", "waiting"],
     [End.__name__, "running", "ended"],
 ]
+_EXPECTED = {(trigger, source) for trigger, source, _ in TRANSITIONS}
 
 
 class Manager:
@@ -62,7 +63,7 @@ class Manager:
             state.now = event.now
         # During a function, a hang-up waits for the result, so that the flow learns what was done.
         state.caller_gone |= isinstance(event, HungUp) and state.phase == "waiting"
-        if type(event).__name__ not in self._machine.get_triggers(state.phase):
+        if (type(event).__name__, state.phase) not in _EXPECTED:
             return []
         self._machine.trigger(type(event).__name__)
         context = Context(self.flow, state, self.vault)

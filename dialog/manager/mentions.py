@@ -122,10 +122,10 @@ class MentionReader:
             return [Keyword.DONE if Keyword.DONE in meaningful else meaningful[0]]
         if names := segment.phrases("name"):
             return [Naming([slot.owner for slot, _ in names])]
-        if not segment.is_filler:
-            return [Unknown()]
         joints: list[Item] = [keyword for keyword in keywords if keyword in LIST_WORDS]
-        return joints[:1] if self._vocabulary.has_lists else []
+        if joints and self._vocabulary.has_lists:
+            return joints[:1]
+        return [] if segment.is_filler else [Unknown()]
 
     def _bare(self, phrases: list[tuple[Slot, Parse]]) -> Mention:
         """Values that are too easily said by chance count only for the question, or what was just read."""

@@ -122,4 +122,5 @@ def reopen_form_of(context: Context, slot: str) -> None:
     position.stack[:] = map(copy, reopened.stack)
     position.results, position.finished = dict(reopened.results), position.finished[:number]
     position.reusable = dict(position.lookups)
+    context.frame.setbacks = ()
     context.frame.just_read = tuple(name for name in just_read if name in stays)

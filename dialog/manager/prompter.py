@@ -27,8 +27,7 @@ class Prompter:
     def render(self, template: Template, /, **values: Any) -> str:
         self.mention(*template.names)
         names = {name: values[name] if name in values else self._names[name] for name in template.names}
-        styles = {name: style for name, style in self._flow.styles.items() if name in template.names}
-        return self.speaker.render(template, names, styles)
+        return self.speaker.render(template, names, self._flow.styles)
 
     def mention(self, *names: str) -> None:
         """Notes that the next thing said is about these slots or results."""

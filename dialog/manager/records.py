@@ -8,12 +8,13 @@ from dialog.manager.context import Context
 Record = dict[str, Any]
 
 
-def applies(context: Context, field: Slot, owner: Slot, record: Record) -> bool:
+def applies(context: Context, field: Slot, owner: Slot, record: Record) -> bool | None:
+    """None while its `if` names a field that is unfilled."""
     condition = field.spec.if_
-    if condition is None:
-        return True
-    return (condition.names & owner.fields.keys()) <= record.keys() and bool(
-        condition.evaluate(context.along_with(record))
+    if condition and not (condition.names & owner.fields.keys()) <= record.keys():
+        return None
+    return condition is None or bool(
+        condition.evaluate(record if condition.names <= record.keys() else context.along_with(record))
     )
 
 
@@ -23,7 +24,11 @@ def settled(context: Context, slot: Slot, record: Record) -> Record:
     if slot.count and not slot.fields[slot.count].spec.ask:
         known[slot.count] = known[slot.count] or 1
     known = {key: value for key, value in (known | record).items() if value is not None}
-    return {key: value for key, value in known.items() if applies(context, slot.fields[key], slot, known)}
+    return {
+        key: value
+        for key, value in known.items()
+        if applies(context, slot.fields[key], slot, known) is not False
+    }
 
 
 def first_gap(context: Context, slot: Slot) -> tuple[int, Slot] | None:

@@ -99,5 +99,5 @@ def _spot(words: list[str], vocabulary: Vocabulary) -> dict[int, dict[int, Segme
 def _is_slight(reading: Reading) -> bool:
     """Such words must never take one away from a value or its cue."""
     if isinstance(reading, Keyword):
-        return reading is Keyword.FILLER or reading in LIST_WORDS
+        return reading is Keyword.FILLER or (reading in LIST_WORDS and reading is not Keyword.ANOTHER)
     return isinstance(reading, SlotPhrase) and reading.kind == "pointer"

@@ -64,7 +64,7 @@ PAYING = """
 
 def test_go_back_cannot_cross_a_call_and_repeat_says_it_all(call):
     talk = call(PAYING, "async def pay(town): return {'items': 42}")
-    assert after(talk, "Leeds", "repeat")["say"] == "Leeds. Paid four, two. More?"
+    assert after(talk, "Leeds", "repeat")["say"] == "Leeds. Paid four two. More?"
     assert after(talk, "go back")["say"] == "I can't go back from here. More?"
 
 

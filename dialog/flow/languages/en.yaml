@@ -141,6 +141,7 @@ hear:
     please | thanks | thank you | hello | hi | well | so | then | just | it | it's | its | is | that's | thats
     | i | i'm | i'd like | i would like | i want | i need | i'm looking for | (can | may) i (have | get)
     | give me | to | to go | go | for | of | on | in | with | very much | you | something | i think | some
+    | one
   help: help [me] | what can i say | what (are | were) (my | the) (options | choices)
   repeat: >-
     repeat [that] | say (that | it) again | say again | pardon [me] | come again | what was that

@@ -1,6 +1,7 @@
 """The types that read numbers, codes and times through the built-in grammars."""
 
 from datetime import datetime, time
+from functools import lru_cache
 from typing import Any
 
 from dialog.errors import InputError
@@ -9,7 +10,7 @@ from dialog.flow.language import Language
 from dialog.flow.slot_types.base import RefusalError, Several, SlotType, TooShortError
 from dialog.flow.source import Text
 from dialog.flow.speaking import Speaker
-from dialog.grammar import Parse, builtins
+from dialog.grammar import Grammar, Parse, builtins
 
 
 class BuiltinType(SlotType):
@@ -31,7 +32,8 @@ class BuiltinType(SlotType):
         return self.checked(self.convert(self.result(parse, now), now), now)
 
     def result(self, parse: Parse, now: datetime) -> Any:
-        return parse.meaning
+        # A sensitive value must not outlive its call in a cache.
+        return parse.meaning if self.options.sensitive else _meaning_of(self.grammar, parse.text)
 
     def from_meaning(self, meaning: Any, now: datetime) -> Any:
         return self.from_text(str(meaning), now)
@@ -71,6 +73,13 @@ class BuiltinType(SlotType):
 
     def limit(self, written: str, now: datetime) -> Any:
         return _number(written)
+
+
+@lru_cache(maxsize=4096)
+def _meaning_of(grammar: Grammar, text: str) -> Any:
+    """Callers say the same few numbers all day, and each takes a script engine to work out."""
+    parse = grammar.parse(text)
+    return parse and parse.meaning
 
 
 def _number(written: str) -> int | float:

@@ -29,7 +29,8 @@ class DateType(BuiltinType):
         super().__init__(options, language, written)
 
     def result(self, parse: Parse, now: datetime) -> Any:
-        return _interpreted(self._dates, parse.text, now.date(), self.options.prefer)
+        interpret = _interpreted.__wrapped__ if self.options.sensitive else _interpreted
+        return interpret(self._dates, parse.text, now.date(), self.options.prefer)
 
     def convert(self, result: Any, now: datetime) -> Any:
         if result[:4] == "????" and self.options.year:
@@ -121,7 +122,9 @@ class DateRangeType(DateType):
         )
         start = self.convert(borrowed + first[6:], now)
         end = self._nearest(last, start, "future")
-        if end < start and first[4:6] == "??":  # "the thirtieth to the second of April"
+        if (
+            first[4:6] == "??" != last[4:6] and first[6:8] > last[6:8]
+        ):  # "the thirtieth to the second of April"
             end = self.convert(last, now)
             start = self._nearest(first, end, "past")
         if end < start and _names_a_weekday(self._dates, parse.children[1].text, now.date()):

@@ -102,6 +102,9 @@ class OfferedType(SlotType):
         self._numbers |= whole  # "York" is York, although it is also a part of "New York"
         super().__init__(phrasebook.rule("items", Choice(tuple(map(Token, self._numbers)))))
         self.examples = self.labels[:3]
+        self.own_words = frozenset(
+            word for offer in offers for part in offer.parts for word in split_words(part)
+        )
 
     def read(self, parse: Parse, now: datetime) -> Any:
         return Several.of(self._numbers[parse.text])

@@ -1,0 +1,49 @@
+# A hands-free assistant with user initiative. It stays silent until a command starts with "computer".
+language: en-US
+actions: actions.py
+
+# A conversation that fizzles out goes back to listening, and does not end.
+events:
+  gave_up: [goto: main]
+  cancelled: [goto: main]
+  error:
+    - say: That did not work.
+    - goto: main
+
+flows:
+  main:
+    - listen:
+        commands:
+          - hear:
+              - computer [please] (turn | switch) {state} [the] [{room}] (light | lights)
+              - computer [please] [turn | switch] [the] [{room}] (light | lights) [{state}]
+            run: lights
+          - hear: computer [please] [set | start] [a] timer [for {minutes} (minute | minutes)]
+            run: timer
+          - {hear: computer (what time is it | what's the time), run: clock}
+          - {hear: computer (good night | goodbye), goto: sleep}
+
+  lights:
+    - form:
+        slots:
+          room: {type: [kitchen, bedroom, hall, {living room: living room | lounge}], ask: "Which room?"}
+          state: {type: [on, off], ask: "On or off?", readback: "lights {state}"}
+    - call: switch_lights(room, state)
+
+  timer:
+    - form:
+        slots:
+          minutes:
+            type: number
+            min: 1
+            max: 600
+            ask: For how many minutes?
+            readback: "{minutes} {minutes:minute|minutes}"
+    - call: start_timer(minutes)
+    - say: Starting now.
+
+  clock:
+    - say: It is {now:time}.
+
+  sleep:
+    - say: Good night.
