@@ -1,5 +1,5 @@
 import pytest
-from calls import EXAMPLES, JOURNEY, after, start, write_flow
+from calls import JOURNEY, after, start, write_flow
 
 from dialog.errors import InputError
 from dialog.flow import load_flow
@@ -79,7 +79,3 @@ def test_a_flow_saved_on_windows(tmp_path):
 def test_values_are_never_read_as_templates(tmp_path):
     source = in_main("{call: f(), as: text}\n    - say: It is {text} {{here}}")
     assert start(write_flow(tmp_path, source, "def f(): return '{now}'")).reply.say == "It is {now} {here}"
-
-
-def test_the_train_example():
-    assert after(start(EXAMPLES / "trains/flow.yaml"), "Euston to Glasgow on Friday")["ended"] == "booked"

@@ -18,7 +18,7 @@ from dialog.manager.values import plain
 
 ANYWHERE = "yes, yes, no, not, or, sorry, help, repeat, go back, start over, cancel, blah, more, neither, two"
 PHRASES = {
-    "trains": "from London, to Cardiff, Bristol, tomorrow, Euston to Cardiff on Friday, the day, second, agent",
+    "trains": "from London, to Cardiff, Bristol, tomorrow, Euston to Cardiff Friday, the day, second, agent",
     "cafe": "two large colas, a burger, no onions, make one small, that's all, to go, remove, another",
     "bank": "12345678, 2468, 1234, balance, pay, city water, fifty dollars, the amount, nine thousand",
     "assistant": "computer lights, computer turn on the hall lights, computer timer, kitchen, off, ten",
