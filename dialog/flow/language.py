@@ -75,9 +75,8 @@ def load_language(file: schema.FlowFile) -> Language:
     if isinstance(own, Text):
         own = validate(Pack, read_yaml(beside_its_file(own), own.location))
     _check_own_pack(own, english)
-    pack = (
-        _shipped(locale.language).overridden_by(own) if (PACKS / f"{locale.language}.yaml").exists() else own
-    )
+    shipped_pack = _shipped(locale.language) if (PACKS / f"{locale.language}.yaml").exists() else Pack()
+    pack = shipped_pack.overridden_by(own)
     missing = [
         key for part in _KEYED_PARTS for key in getattr(english, part) if key not in getattr(pack, part)
     ]
@@ -90,7 +89,10 @@ def load_language(file: schema.FlowFile) -> Language:
             f"to write one, translate a copy of {PACKS / 'en.yaml'} and name it under 'pack'",
             file.language.location,
         )
-    pack = pack.model_copy(update={"spoken": pack.spoken | file.spoken})
+    spoken: dict[Text, dict[Text, Text]] = {}
+    for table in (shipped_pack.spoken, own.spoken, file.spoken):  # a new form leaves a value's others alone
+        spoken |= {value: spoken.get(value, {}) | forms for value, forms in table.items()}
+    pack = pack.model_copy(update={"spoken": spoken})
     return Language(locale, pack, set(own.prompts) if file.approved_only else None, _currency(file, locale))
 
 

@@ -15,6 +15,7 @@ from dialog.flow.templates import Placeholder, Template
 
 STYLES = ("spell", "digits", "money", "time", "date", "ordinal", "year", "plural", "text")
 _PLURAL_ORDER = ("zero", "one", "two", "few", "many", "other")
+_NUMBER_MARK = re.compile(r"#(?:\((\w+)\))?")  # with the name of a spoken form: #(feminine)
 _DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?|\d\d?:\d\d(:\d\d)?")
 
 
@@ -36,7 +37,8 @@ class Speaker:
         return self.render(self._language.format(piece), names)
 
     def listing(self, items: Iterable[str], either: bool = False) -> str:
-        return format_list(list(items), "or" if either else "standard", self._language.locale)
+        text = format_list(list(items), "or" if either else "standard", self._language.locale)
+        return text.replace("\N{NO-BREAK SPACE}", " ")  # Babel's patterns are made for print
 
     def speak(self, value: Any, style: str = "") -> str:
         if value is None:
@@ -89,7 +91,10 @@ class Speaker:
         plural_form = self._language.locale.plural_form
         categories = [name for name in _PLURAL_ORDER if name in plural_form.tags or name == "other"]
         number = categories.index(plural_form(int(count) if count == int(count) else count))
-        return forms[min(number, len(forms) - 1)].strip().replace("#", self._number(count))
+        return _NUMBER_MARK.sub(
+            lambda mark: self.speak(count if count % 1 else int(count), mark[1] or ""),
+            forms[min(number, len(forms) - 1)].strip(),
+        )
 
     def _character(self, character: str) -> str:
         return self._number(int(character)) if character.isdecimal() else character.upper()
@@ -111,10 +116,20 @@ class Speaker:
         number = int(number) if number == int(number) else float(number)
         if not self._language.has_number_words:
             return str(number)
+        if number < 0:  # num2words has signs and decimals right in only some of its languages
+            return f"{self.format('minus')} {self._number(-number)}"
+        if isinstance(number, float):
+            return self._decimal(number)
         try:
-            return str(num2words(number, lang=self._language.locale.language, to=form))
+            words = str(num2words(number, lang=self._language.locale.language, to=form)).split()
         except NotImplementedError:  # the pack's `spoken` fills such gaps where it matters
             return self._number(number)
+        return " ".join(self._language.form_of(word, "in_number") or word for word in words)
+
+    def _decimal(self, number: float) -> str:
+        whole, places = int(number), f"{Decimal(str(number)):f}".partition(".")[2]
+        start = self._language.form_of(whole, "decimal") or f"{self._number(whole)} {self.format('point')}"
+        return " ".join([start, *map(self._character, places)])
 
     def _money(self, amount: Decimal) -> str:
         from babel.numbers import get_currency_name

@@ -93,6 +93,8 @@ GARBAGE = Garbage()
 SPECIAL_RULES: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID, "GARBAGE": GARBAGE}
 
 _AMOUNT = r"(\d{1,3}(,\d{3}){1,4}|\d{1,15})(\.\d{1,15})?|\.\d{1,15}"
+_DAY, _MONTH, _YEAR = r"0?[1-9]|[12]\d|3[01]", r"0?[1-9]|1[0-2]", r"(19|20)\d\d"
+_HOUR = r"[01]?\d|2[0-3]"
 TYPED = {
     "digits": r"\d+",
     "number": rf"-?({_AMOUNT})",
@@ -100,8 +102,23 @@ TYPED = {
     "clock": r"([01]?\d|2[0-3])[:.][0-5]\d|(0?[1-9]|1[0-2])([:.][0-5]\d)?[ap]\.?m",
     "amount": rf"[$£€¥₹]({_AMOUNT})|({_AMOUNT})[$£€¥₹]",
     "international": r"\+\d{1,15}",
-    "letters": r"[a-z]+",
+    "letters": r"[a-zà-öø-ž]+",
     "code": r"[a-z]*\d[a-z\d]*",
+    # For languages with a decimal comma, and with spaces between the thousands.
+    "integer": r"\d{1,15}",
+    "up_to_99": r"\d\d?",
+    "up_to_999": r"[1-9]\d{0,2}",
+    "thousands": r"\d{3}",
+    "decimal": r"\d{1,15}[,.]\d{1,15}",
+    "decimal_group": r"\d{3}[,.]\d{1,15}",
+    "negative": r"-\d{1,15}([,.]\d{1,15})?",
+    "crowns_or_euros": r"\d{1,15}([,.]\d\d?)?(kč|kc|€)|€\d{1,15}([,.]\d\d?)?",
+    "day": _DAY,
+    "month": _MONTH,
+    "year": _YEAR,
+    "dotted_date": rf"({_DAY})\.({_MONTH})(\.{_YEAR})?",
+    "hour": _HOUR,
+    "hour_and_minutes": rf"({_HOUR})[:.][0-5]\d",
 }
 
 
