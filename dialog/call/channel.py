@@ -1,7 +1,7 @@
 """What the call loop needs from a microphone, a browser or a telephone line."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from dialog.speech.audio import RATE, Samples
 
@@ -26,3 +26,14 @@ class Channel(Protocol):
 
     def read(self) -> Frame | None:
         """Waits for the next frame, leaving none out. None means that the caller has hung up."""
+
+
+@runtime_checkable
+class Recording(Protocol):
+    """What a channel that keeps audio must add, to keep none that is sensitive."""
+
+    def play_unrecorded(self, samples: Samples) -> None:
+        """Like `play`, but keeps silence in place of the prompt and of its echo."""
+
+    def conceal_caller(self, concealed: bool) -> None:
+        """Whether to keep silence in place of the frames that are read from now on."""

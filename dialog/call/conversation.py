@@ -1,12 +1,12 @@
 """A call as its channel sees it: the manager, with a clock and a back end."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from dialog.call.backend import invoke
+from dialog.call.backend import Job
 from dialog.flow import Flow
 from dialog.manager import Manager
 from dialog.manager.actions import End, Invoke, Listen, Say, Transfer
@@ -14,6 +14,7 @@ from dialog.manager.events import (
     CallerEvent,
     ClockRead,
     Event,
+    Failed,
     Heard,
     HungUp,
     Keyed,
@@ -28,14 +29,21 @@ from dialog.manager.values import shown
 class Reply:
     """How the call stands after a turn."""
 
-    say: str = ""
+    say: str = field(default="", repr=False)  # for the caller alone
     values: dict[str, Any] = field(default_factory=dict)
     asking: str | None = None
     confirming: tuple[str, ...] = ()
     ended: str | None = None
+    shown: str = ""  # `say` with sensitive prompts masked, for screens and logs
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"values": shown(self.values), "confirming": list(self.confirming)}
+        return {
+            "say": self.say,
+            "values": shown(self.values),
+            "asking": self.asking,
+            "confirming": list(self.confirming),
+            "ended": self.ended,
+        }
 
 
 class Conversation:
@@ -47,6 +55,8 @@ class Conversation:
         self.manager = Manager(flow)
         self.reply = Reply()
         self._fixed_now, self._number, self._dialled = now, number, dialled
+        # Outlives a turn that is interrupted, so that the hang-up after it learns the function's result.
+        self._awaited: Callable[[], Returned | Failed] | None = None
 
     def start(self) -> Reply:
         return self.send(None)
@@ -74,18 +84,26 @@ class Conversation:
         manager.handle(ClockRead(self._now()))
         pending: Event | None = event or Started(self._now(), uuid.uuid4().hex, self._number, self._dialled)
         while pending:
-            actions, pending = manager.handle(pending), None
-            said += [action.text for action in actions if isinstance(action, Say) and action.text]
-            self.reply = Reply(
-                " ".join(said), manager.values, manager.asking, manager.confirming, manager.state.outcome
-            )
+            actions = manager.handle(pending)
             for action in actions:
-                if isinstance(action, Invoke):
-                    pending = invoke(self.flow.functions[action.function], action)
+                if isinstance(action, Invoke):  # it starts first, and runs while the prompts are spoken
+                    job = Job(self.flow.functions[action.function], action)
+                    self._awaited = job.wait  # before the start, which Ctrl-C may interrupt
+                    job.start()
                 elif isinstance(action, Transfer):
-                    pending = Returned()  # a channel with nowhere to transfer to just ends the call
-                else:
-                    yield action
+                    self._awaited = Returned  # a channel with nowhere to transfer to just ends the call
+            said += [action for action in actions if isinstance(action, Say) and action.text]
+            self.reply = Reply(
+                " ".join(say.text for say in said),
+                manager.values,
+                manager.asking,
+                manager.confirming,
+                manager.state.outcome,
+                " ".join(say.shown for say in said),
+            )
+            yield from (action for action in actions if isinstance(action, Say | Listen | End))
+            pending = self._awaited() if self._awaited else None
+            self._awaited = None
 
     def _now(self) -> datetime:
         """The time on the service's wall clock."""

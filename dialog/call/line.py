@@ -3,11 +3,13 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from dialog.call.channel import FRAME, Channel, Frame
+from dialog.call.channel import FRAME, Channel, Frame, Recording
 from dialog.call.echo import LOOK_BACK, MAX_DELAY, REVERBERATION, EchoFinder, end_of_ringing
+from dialog.manager.actions import Say
 from dialog.speech.audio import RATE, Samples
 
 BETWEEN_PROMPTS = RATE * 3 // 10
@@ -15,6 +17,13 @@ EAGER_START = RATE // 2  # without an echo, a reply may begin this long before t
 MAX_PLAYBACK_LAG = 120 * RATE  # generous, since frames pile up while a back end works
 
 _NOTHING = np.zeros(0, np.int16)
+_PLAIN = Say("")
+
+
+class _Queued(NamedTuple):
+    end: int  # in samples played
+    length: int
+    interruptible: bool
 
 
 class Line:
@@ -25,34 +34,64 @@ class Line:
         self._echo = EchoFinder()
         self._sent = self._played = 0
         self._prompt = self._overheard = _NOTHING  # the last prompt, and the caller's side until its end
-        self._typed_ahead = ""
+        self._queued: deque[_Queued] = deque()
+        self._gap = 0  # the silence that must come before another prompt
+        self._typed_ahead = Frame(_NOTHING, 0)
         self.clock = 0  # samples since the caller's turn began
 
-    def play(self, samples: Samples) -> None:
-        if len(samples):
-            if len(self._prompt):
-                samples = np.pad(samples, (BETWEEN_PROMPTS, 0))
-            self._channel.play(samples)
-            self._sent += len(samples)
-            self._prompt = samples
+    def play(self, samples: Samples, say: Say = _PLAIN) -> None:
+        """Queues the sound of a prompt, and the pause after it."""
+        pause = round(say.pause * RATE)
+        gap = self._gap if len(samples) else 0
+        sound = np.pad(samples, (gap, pause))
+        if not len(sound):
+            return
+        if say.sensitive and isinstance(self._channel, Recording):
+            self._channel.play_unrecorded(sound)
+        else:
+            self._channel.play(sound)
+        self._sent += len(sound)
+        self._queued.append(_Queued(self._sent, len(sound), say.interruptible))
+        self._gap = 0 if pause else BETWEEN_PROMPTS
+        if pause >= MAX_DELAY + REVERBERATION:
+            self._prompt = _NOTHING  # any echo ends within the pause
+        elif len(samples):
+            self._prompt = sound
+        elif len(self._prompt):
+            self._prompt = np.concatenate([self._prompt, sound])
+
+    def conceal_caller(self, concealed: bool) -> None:
+        if isinstance(self._channel, Recording):
+            self._channel.conceal_caller(concealed)
+
+    def keep_for_next_turn(self, frame: Frame) -> None:
+        self._typed_ahead = replace(frame, samples=_NOTHING)
 
     def finish_playing(self) -> None:
         """Returns when all prompts have been heard, or the caller has hung up."""
         overheard = deque([_NOTHING], maxlen=2 * LOOK_BACK // FRAME)
+        presses: list[tuple[int, str]] = []
         deadline = self.clock + self._sent - self._played + MAX_PLAYBACK_LAG
         while self._played < self._sent and self.clock < deadline and (frame := self._read()):
             overheard.append(frame.samples)
-            self._typed_ahead += frame.keys
+            presses += [(self.clock, key) for key in frame.keys]
+            while self._queued and self._queued[0].end <= self._played:
+                prompt = self._queued.popleft()
+                if not prompt.interruptible:
+                    presses = [(time, key) for time, key in presses if time <= self.clock - prompt.length]
+        self._queued.clear()
         self._played = self._sent
         self._overheard = np.concatenate(overheard)
+        keys = self._typed_ahead.keys + "".join(key for _, key in presses)
+        self._typed_ahead = replace(self._typed_ahead, keys=keys)
 
     def listen(self) -> Iterator[Frame]:
         """The caller's side, from the end of the prompts until a hang-up."""
-        self.clock = 0
+        self.clock = self._gap = 0
         prompt, self._prompt = self._prompt, _NOTHING
-        keys, self._typed_ahead = self._typed_ahead, ""
-        if keys:
-            yield Frame(_NOTHING, self._played, keys)
+        typed_ahead, self._typed_ahead = self._typed_ahead, Frame(_NOTHING, 0)
+        if typed_ahead.keys:
+            yield typed_ahead
         if len(prompt):
             yield from self._after(prompt)
         while frame := self._read():

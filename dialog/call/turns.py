@@ -11,9 +11,7 @@ from dialog.speech.recognizer import Recognizer
 PAUSE_AFTER_ANSWER = 0.6
 PAUSE_IN_MID_SENTENCE = 1.2
 LONGEST_SPEECH = 30
-BETWEEN_KEYS = 3
 
-TERMINATOR = "#"
 MAX_KEYS = 100
 
 
@@ -21,12 +19,14 @@ class Turn:
     """One wait for the caller. Frames go in until an event comes out."""
 
     def __init__(self, listen: Listen, recognizer: Recognizer) -> None:
-        self._grammar = listen.grammar
+        self._grammar, self._rules = listen.grammar, listen.keys
         self._recognizer = recognizer
         self._decoding = recognizer.listen(listen.grammar)
         self._silence_deadline = inf if listen.timeout is None else listen.timeout
         self._speech_deadline = self._key_deadline = inf
         self._keys = ""
+        self.sensitive = listen.sensitive
+        self.spare_keys = ""  # pressed beyond a complete entry
 
     @property
     def partial(self) -> str:
@@ -36,7 +36,7 @@ class Turn:
     def hear(self, frame: Frame, now: float) -> CallerEvent | None:
         """`now` is in seconds from the end of the prompt."""
         if frame.keys or self._keys:
-            return self._collect(frame.keys, now)
+            return self._collect(frame, now)
         self._decoding.feed(frame.samples)
         if frame.whole_turn:
             return self._recognised() or Silence()
@@ -52,12 +52,16 @@ class Turn:
         self._speech_deadline = inf
         return Silence() if now >= self._silence_deadline else None
 
-    def _collect(self, keys: str, now: float) -> Keyed | None:
-        if keys:
-            self._keys += keys
-            self._key_deadline = now + BETWEEN_KEYS
-        finished = TERMINATOR in keys or now >= self._key_deadline or len(self._keys) >= MAX_KEYS
-        return Keyed(self._keys) if finished else None
+    def _collect(self, frame: Frame, now: float) -> Keyed | None:
+        for count, key in enumerate(frame.keys, 1):
+            self._keys += key
+            self._key_deadline = now + self._rules.timeout
+            if self._rules.is_complete(self._keys) or len(self._keys) >= MAX_KEYS:
+                # Spare keys stay on the line, as they may be only the start of the next entry.
+                rest, terminator = frame.keys[count:], self._rules.terminator
+                self.spare_keys = rest if key == terminator else rest.removeprefix(terminator)
+                return Keyed(self._keys + rest.removesuffix(self.spare_keys))
+        return Keyed(self._keys) if frame.whole_turn or now >= self._key_deadline else None
 
     def _has_paused(self) -> bool:
         pause = self._decoding.trailing_silence

@@ -1,5 +1,6 @@
 """A spoken call on this machine, with all its parts opened and closed."""
 
+import re
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -10,42 +11,57 @@ from pathlib import Path
 from dialog.call.channel import Channel
 from dialog.call.conversation import Conversation
 from dialog.call.loop import CallEvent, run_call
+from dialog.call.prompts import load_recordings
 from dialog.channels.microphone import open_microphone
 from dialog.channels.recorder import Recorder
 from dialog.channels.recordings import RecordedCaller
 from dialog.errors import InputError
 from dialog.flow import Flow
-from dialog.speech.audio import read_audio
+from dialog.speech.audio import Samples, read_audio
 from dialog.speech.recognizer import load_recognizer
 from dialog.speech.voice import open_voice
+
+KEYS = "keys:"
 
 
 def talk(
     flow: Flow,
     *,
-    audio: Sequence[Path] = (),
+    audio: Sequence[Path | str] = (),
     record: Path | None = None,
     engine: str = "sphinx",
     now: datetime | None = None,
     input_device: str | None = None,
     output_device: str | None = None,
 ) -> Generator[CallEvent, None, None]:
-    """Runs one call over the microphone and speaker, or with the files in `audio` as the caller's turns."""
-    turns = [read_audio(path) for path in audio]  # a bad file shows before any action has run
-    if record and record.exists() and any(record.samefile(path) for path in audio):
-        raise InputError(f"recording to {record} would overwrite one of the caller's turns")
+    """Runs one call over the microphone and speaker, or with `audio` as the turns: files, or "keys:12#"."""
+    turns = [_read_turn(str(turn)) for turn in audio]  # a bad file shows before any action has run
+    recordings = load_recordings(flow)
+    files = [*recordings, *(turn for turn in audio if not str(turn).startswith(KEYS))]
+    if record and record.exists() and any(record.samefile(path) for path in files):
+        raise InputError(f"recording to {record} would overwrite a prompt or one of the caller's turns")
     with ExitStack() as stack:
         voice = stack.enter_context(open_voice(flow.language.tag))
         recognizer = load_recognizer(engine, flow.lexicon)
-        channel: Channel
-        if turns:
-            channel = RecordedCaller(turns)
-        else:
-            channel = stack.enter_context(open_microphone(input_device, output_device))
-            stack.enter_context(_on_first_interrupt(channel.hang_up))
+        caller = (
+            RecordedCaller(turns)
+            if turns
+            else stack.enter_context(open_microphone(input_device, output_device))
+        )
+        stack.enter_context(_on_first_interrupt(caller.hang_up))
+        channel: Channel = caller
         if record:
             channel = stack.enter_context(closing(Recorder(channel, record)))
-        yield from run_call(Conversation(flow, now), channel, recognizer, voice)
+        yield from run_call(Conversation(flow, now), channel, recognizer, voice, recordings)
+
+
+def _read_turn(turn: str) -> Samples | str:
+    if not turn.startswith(KEYS):
+        return read_audio(turn)
+    keys = "".join(turn.removeprefix(KEYS).upper().split())
+    if not re.fullmatch(r"[0-9*#A-D]+", keys):
+        raise InputError(f"'{KEYS}' must be followed by keys of a telephone, as in {KEYS}1234#")
+    return keys
 
 
 @contextmanager

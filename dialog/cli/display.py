@@ -10,7 +10,7 @@ from rich.text import Text
 
 from dialog.call.conversation import Reply
 from dialog.call.loop import CallEvent, Exchange, Hearing
-from dialog.manager.actions import Say
+from dialog.manager.actions import MASK, Say
 from dialog.manager.events import Heard, HungUp, Keyed, Silence
 
 
@@ -42,13 +42,13 @@ def _status(event: CallEvent) -> Text:
 
 def _transcript(event: CallEvent) -> Text | None:
     match event:
-        case Say(text):
+        case Say(text) if text:
             return _row("system", "cyan", text)
         case Heard(text, confidence) if text:
             colour = "green" if confidence >= 0.7 else "yellow"
             return _row("you", "green", text, (f"  {confidence:.0%}", colour))
         case Keyed(keys):
-            return _row("you", "green", (f"({len(keys)} keys)", "dim"))
+            return _row("you", "green", ("(keys)" if keys == MASK else f"({len(keys)} keys)", "dim"))
         case Heard() | Silence() | HungUp():
             notes = {Heard: "(not understood)", Silence: "(silence)", HungUp: "(hung up)"}
             return _row("you", "green", (notes[type(event)], "dim"))

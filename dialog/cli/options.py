@@ -1,9 +1,10 @@
 """Arguments and conventions that several commands share."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, TextIO
@@ -33,9 +34,15 @@ Initiative = Annotated[
 
 @contextmanager
 def results_only() -> Iterator[TextIO]:
-    """Gives standard output, and sends whatever else is printed to standard error."""
-    results = sys.stdout
-    with redirect_stdout(sys.stderr):
+    """Gives standard output, and sends whatever else is printed to standard error.
+
+    That includes child processes, and lasts until the exit, as a function can outlive its call.
+    """
+    stdout = sys.stdout
+    stdout.flush()
+    with os.fdopen(os.dup(1), "w", buffering=1, encoding=stdout.encoding, errors=stdout.errors) as results:
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
         yield results
 
 

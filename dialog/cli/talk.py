@@ -16,7 +16,7 @@ def talk(
     more_audio: Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="--audio FILE")] = None,
     audio: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE...", help="Play these as the caller's turns, with no audio device."),
+        typer.Option(metavar="FILE...", help="The caller's turns, with no device: files, or keys:12#."),
     ] = None,
     record: Annotated[Path | None, typer.Option(metavar="OUT.wav", help="Record both sides.")] = None,
     input_device: Device = None,

@@ -1,15 +1,18 @@
-"""Loads the Python file that a flow names under `actions`."""
+"""A flow's functions: those of the Python file under `actions`, and the requests under `http`."""
 
 import inspect
+import re
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from decimal import Decimal
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from dialog.errors import InputError, Location, did_you_mean, read_file
 from dialog.flow import schema
+from dialog.flow.endpoints import load_endpoints
 from dialog.flow.expressions import Invocation
 from dialog.flow.fields import beside_its_file
 
@@ -20,9 +23,46 @@ def load_functions(
     file: schema.FlowFile, steps: list[schema.FunctionStep], sensitive: frozenset[str]
 ) -> dict[str, Callable[..., Any]]:
     functions = _load_module(beside_its_file(file.actions), file.actions.location) if file.actions else {}
+    for name in file.http:
+        if name in functions:
+            raise InputError(f"'{name}' is also a function in {file.actions}", name.location)
     for step in steps:
-        _check_invocation(step.function, functions)
-    return functions
+        if step.function.function not in file.http:
+            _check_invocation(step.function, functions, [*functions, *file.http])
+    return {**functions, **load_endpoints(file.http, steps, sensitive)}
+
+
+def apply(
+    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any], key: str
+) -> Any:
+    """Calls a function with what its signature asks for: an idempotency key, and numbers as `Decimal`."""
+    bound = _bind(function, arguments, keywords, key)
+    if bound is None:
+        return function(*arguments, **keywords)
+    for name, value in bound.arguments.items():
+        # Read as text, since an annotation may be a string, or name a type that was never imported.
+        if re.search(r"\bDecimal\b", str(bound.signature.parameters[name].annotation)):
+            bound.arguments[name] = _as_decimal(value)
+    return function(*bound.args, **bound.kwargs)
+
+
+def _bind(
+    function: Callable[..., Any], arguments: Sequence[Any], keywords: dict[str, Any], key: str
+) -> inspect.BoundArguments | None:
+    try:
+        signature = inspect.signature(function)
+    except ValueError:
+        return None  # written in C, with no signature
+    offered = dict.fromkeys({IDEMPOTENCY_KEY} & signature.parameters.keys(), key)
+    return signature.bind(*arguments, **offered | keywords)
+
+
+def _as_decimal(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)(map(_as_decimal, value))
+    if isinstance(value, dict):
+        return {name: _as_decimal(item) for name, item in value.items()}
+    return Decimal(str(value)) if type(value) in (int, float) else value
 
 
 def _load_module(path: Path, wanted_at: Location) -> dict[str, Callable[..., Any]]:
@@ -44,16 +84,14 @@ def _load_module(path: Path, wanted_at: Location) -> dict[str, Callable[..., Any
     return {name: value for name, value in vars(module).items() if callable(value) and name[0] != "_"}
 
 
-def _check_invocation(invocation: Invocation, functions: dict[str, Callable[..., Any]]) -> None:
+def _check_invocation(
+    invocation: Invocation, functions: dict[str, Callable[..., Any]], known: list[str]
+) -> None:
     name = invocation.function
     if name not in functions:
-        hint = did_you_mean(name, functions) or "; define it in the file that 'actions' names"
+        hint = did_you_mean(name, known) or "; define it in the file that 'actions' names"
         raise InputError(f"there is no function '{name}'{hint}", invocation.location)
     try:
-        signature = inspect.signature(functions[name])
-        offered = dict.fromkeys({IDEMPOTENCY_KEY} & signature.parameters.keys())
-        signature.bind(*invocation.arguments, **offered | invocation.keywords)
+        _bind(functions[name], invocation.arguments, invocation.keywords, "")
     except TypeError as error:
         raise InputError(f"the arguments do not fit {name}: {error}", invocation.location) from None
-    except ValueError:
-        return  # written in C, with no signature

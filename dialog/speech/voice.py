@@ -10,8 +10,11 @@ from dialog.speech.voice_pyttsx3 import Pyttsx3Voice
 
 
 class Voice(Protocol):
-    def speak(self, text: str) -> Samples:
-        """The text as sound, with no silence at either end. The text is never read as markup."""
+    def speak(self, text: str, sensitive: bool = False) -> Samples:
+        """The text as sound, with no silence at either end. The text is never read as markup.
+
+        Nothing of a sensitive text may be kept or logged.
+        """
 
 
 class CachedVoice:
@@ -22,7 +25,9 @@ class CachedVoice:
         self._room = round(max_seconds * RATE)
         self._prompts: OrderedDict[str, Samples] = OrderedDict()
 
-    def speak(self, text: str) -> Samples:
+    def speak(self, text: str, sensitive: bool = False) -> Samples:
+        if sensitive:
+            return self._voice.speak(text, sensitive)
         if text in self._prompts:
             self._prompts.move_to_end(text)
             return self._prompts[text]

@@ -28,9 +28,10 @@ class Pyttsx3Voice:
         self._deadline = deadline
         self._worker = self._start_worker()
 
-    def speak(self, text: str) -> Samples:
+    def speak(self, text: str, sensitive: bool = False) -> Samples:
         if len(text) > MAX_CHARACTERS:
-            raise InputError(f"the prompt '{text[:40]}...' is over the limit of {MAX_CHARACTERS} characters")
+            which = "a sensitive prompt" if sensitive else f"the prompt '{text[:40]}...'"
+            raise InputError(f"{which} is over the limit of {MAX_CHARACTERS} characters")
         text = _without_markup(text)
         if not text:
             return np.zeros(0, np.int16)

@@ -5,8 +5,8 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -35,8 +35,7 @@ class Synthesiser:
             self._wait_for_espeak()
 
     def sound_file(self, text: str) -> bytes:
-        with TemporaryDirectory(prefix="voxdialog-") as folder:
-            path = Path(folder, "prompt.wav")
+        with _private_file() as path:
             self._engine.save_to_file(text, str(path))
             self._engine.runAndWait()
             self._wait_for_espeak()
@@ -60,6 +59,17 @@ class Synthesiser:
             if tag in voices:
                 return voices[tag]
         raise LookupError(f"no installed voice speaks '{language}'")
+
+
+@contextmanager
+def _private_file() -> Iterator[Path]:
+    """pyttsx3 can only write to a path. On Linux, that can be a file that is only in memory."""
+    if sys.platform == "linux":
+        with os.fdopen(os.memfd_create("prompt"), "rb") as file:
+            yield Path(f"/proc/self/fd/{file.fileno()}")
+    else:
+        with TemporaryDirectory(prefix="voxdialog-") as folder:
+            yield Path(folder, "prompt.wav")
 
 
 def _normal(tag: str) -> str:

@@ -1,7 +1,10 @@
 """Turn-taking, in a simulated room."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
+import soundfile
 from room import Room
 
 from dialog.call import turns
@@ -86,17 +89,70 @@ def test_endless_speech_has_a_deadline(call, yes, monkeypatch):
     assert time == pytest.approx(4.5, abs=0.4)
 
 
+CODE = """
+confirm: none
+keypad: {timeout: 2.5}
+flows:
+  main:
+    - say: {text: Calls may be recorded for training., interruptible: true}
+    - form: {slots: {code: {type: digits, length: 3, ask: "Code?", timeout: 2}}}
+    - form: {slots: {count: {type: digits, length: 2, ask: "How many?"}}}
+    - end: done
+"""
+
+
 @pytest.mark.parametrize(
-    ("presses", "keys", "time"),
+    ("flow", "presses", "keys", "time"),
     [
-        ([(1.5, "1"), (4, "2")], "12", 4 + turns.BETWEEN_KEYS),
-        ([(0.1, "1"), (0.3, "#")], "1#", 0.3),
-        ([(-1, "1#")], "1#", 0),
+        (QUESTION, [(0.1, "1")], "1", 0.1),
+        (QUESTION, [(-1, "1#")], "1#", 0),
+        (CODE, [(1.5, "1"), (3.5, "2")], "12", 6),
+        (CODE, [(0.1, "1"), (0.3, "#")], "1#", 0.3),
+        (CODE, [(-0.2, "1"), (0.3, "2"), (1, "3")], "123", 1),
     ],
+    ids=range(5),
 )
-def test_keys_have_their_own_timer(call, presses, keys, time):
+def test_an_entry_ends_as_soon_as_it_is_whole_or_on_its_own_timer(call, flow, presses, keys, time):
     room = Room([presses])
-    assert first_turn(call(room), room) == (Keyed(keys), pytest.approx(time, abs=0.05))
+    event, at = next(pair for pair in call(room, flow) if isinstance(pair[0], Keyed | Silence))
+    assert event == Keyed(keys)
+    assert at - room.prompts[flow == CODE][1] / RATE == pytest.approx(time, abs=0.05)
+
+
+@pytest.mark.parametrize("first", [[(-0.2, "1232")], [(0.1, "123#2")], [(0.1, "123"), (0.3, "#2")]])
+def test_keys_beyond_an_entry_begin_the_next_one(call, first):
+    reply = call(Room([first, [(0.5, "5#")]]), CODE)[-1][0].reply
+    assert (reply.values, reply.ended) == ({"code": "123", "count": "25"}, "done")
+
+
+@pytest.mark.parametrize(("interruptible", "code"), [("true", "912"), ("false", "123")])
+def test_keys_during_an_uninterruptible_prompt_are_discarded(call, interruptible, code):
+    events = call(Room([[(-1.8, "9"), (-0.1, "123")]], patience=8), CODE.replace("true", interruptible))
+    assert events[-1][0].reply.values["code"] == code
+
+
+def test_waiting_for_ever_takes_no_more_memory(call):
+    room, sizes = Room(patience=40), []
+    read = room.read
+
+    def measured():
+        if room.clock % (10 * RATE) == 0 and room.clock:
+            tracemalloc.start()
+            sizes.append(tracemalloc.get_traced_memory()[0])
+        return read()
+
+    room.read = measured
+    events = call(room, "flows: {main: [listen: {commands: [{hear: lights, goto: main}]}]}")
+    tracemalloc.stop()
+    assert not [event for event, _ in events if isinstance(event, Silence)]
+    assert sizes[3] - sizes[1] < 100_000  # the sound in between is 640 kB
+
+
+def test_a_recording_is_played_in_place_of_the_text(call, tmp_path):
+    soundfile.write(tmp_path / "chime.flac", np.full((44_100, 2), 0.1), 44_100)
+    room = Room()
+    call(room, f"flows: {{main: [say: {{text: Welcome to the line., audio: {tmp_path}/chime.flac}}]}}")
+    assert room.prompts == [(0, RATE)]
 
 
 @pytest.mark.parametrize("patience", [1, 6])

@@ -3,6 +3,7 @@ import pytest
 from room import Room
 
 from dialog.call.line import Line
+from dialog.manager.actions import Say
 from dialog.speech.audio import RATE
 from dialog.speech.voice import open_voice
 
@@ -51,6 +52,17 @@ def test_a_prompt_reply_is_heard_from_its_start(voice, text, answer, echo, start
     room = Room([[], [(start, reply)]], echo=echo, patience=20)
     heard = heard_after([voice.speak("What journey would you like?"), voice.speak(text)], room)
     assert energy(heard) == pytest.approx(energy(reply), rel=0.002)
+
+
+@pytest.mark.parametrize("pause", [0.1, 2])
+def test_a_pause_is_played_and_lets_no_echo_in(voice, pause):
+    room, prompt = Room(echo=1, delay=0.4, ringing=0.3, patience=10), voice.speak(PROMPTS[2])
+    line = Line(room)
+    line.play(prompt)
+    line.play(prompt[:0], Say("", pause))
+    line.finish_playing()
+    assert room.prompts[-1][1] == len(prompt) + pause * RATE
+    assert abs(np.concatenate([frame.samples for frame in line.listen()])).max() < 60
 
 
 def test_a_speaker_that_never_finishes_is_not_waited_for(voice):
