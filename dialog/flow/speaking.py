@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
+from functools import cache
 from typing import Any
 
 from babel.lists import format_list
@@ -121,7 +122,7 @@ class Speaker:
         if isinstance(number, float):
             return self._decimal(number)
         try:
-            words = str(num2words(number, lang=self._language.locale.language, to=form)).split()
+            words = (_common_words if number < 100 else _words)(number, self._language.locale.language, form)
         except NotImplementedError:  # the pack's `spoken` fills such gaps where it matters
             return self._number(number)
         return " ".join(self._language.form_of(word, "in_number") or word for word in words)
@@ -165,6 +166,13 @@ class Speaker:
         hour, minute = clock.hour, clock.minute
         piece = "time" if minute >= 10 else "time_under_ten" if minute else "time_on_the_hour"
         return self.format(piece, hour=hour, hour12=hour % 12 or 12, minute=minute, is_pm=hour >= 12)
+
+
+def _words(number: int, language: str, form: str) -> list[str]:
+    return str(num2words(number, lang=language, to=form)).split()
+
+
+_common_words = cache(_words)
 
 
 def _typed(value: Any) -> Any:

@@ -55,14 +55,15 @@ def record_text(context: Context, slot: Slot, record: Record) -> str:
     is_counted = slot.count in template.names and record.get(slot.count or "") != 1
     has_bare_head = any((p.expression.source, p.style) == (slot.head, "") for p in template.placeholders)
     if is_counted and has_bare_head:
-        names[slot.head] = context.prompter.speaker.speak(names[slot.head], "plural")
+        names[slot.head] = _counted_head(context, names[slot.head], record.get(slot.count or ""))
     return context.prompter.render(template, **names)
 
 
 def _plain_record(context: Context, slot: Slot, record: Record) -> str:
     """The count, the other plain values and the head, and then the trimmings: "two large colas with ice"."""
     speaker, count = context.prompter.speaker, record.get(slot.count or "")
-    before, after = [speaker.speak(count)], []
+    gender = context.flow.language.form_of(record.get(slot.head), "gender") or ""
+    before, after = [speaker.speak(count, gender)], []
     for key, value in record.items():
         field = slot.fields[key]
         is_trimming = field.is_list or isinstance(value, bool)
@@ -85,8 +86,18 @@ def _plain_record(context: Context, slot: Slot, record: Record) -> str:
             ]
         else:
             (after if field.cues else before).append(_with_cue(context, field, value))
-    head = speaker.speak(record.get(slot.head), "" if count in (None, 1) else "plural")
+    head = _counted_head(context, record.get(slot.head), count)
     return " ".join(filter(None, (*before, head, *after)))
+
+
+def _counted_head(context: Context, head: Any, count: Any) -> str:
+    """A `plural` can have several forms, as in `kávy|káv`, which follow the singular."""
+    speaker = context.prompter.speaker
+    return (
+        speaker.speak(head)
+        if count is None
+        else speaker.speak(count, f"{speaker.speak(head)}|{speaker.speak(head, 'plural')}")
+    )
 
 
 def _with_cue(context: Context, field: Slot, value: Any) -> str:

@@ -76,3 +76,13 @@ def test_records(turns, order):
 
 def test_the_head_of_a_record_is_found():
     assert load_flow(EXAMPLES / "cafe/flow.yaml").slots["order"].head == "item"
+
+
+def test_counts_agree_with_czech_items(call):
+    source = """
+        language: cs
+        spoken: {káva: {gender: feminine, plural: kávy|káv}, čaj: {gender: masculine, plural: čaje|čajů}}
+        flows:
+          main: [form: {slots: {order: {fields: {count: {type: number}, item: {type: [káva, čaj]}}}}}]
+    """
+    assert after(call(source), "dvě kávy a pět čajů")["say"].startswith("Dvě kávy a pět čajů.")

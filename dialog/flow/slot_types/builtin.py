@@ -130,9 +130,9 @@ class MoneyType(NumberType):
 
         amount = result.lstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
         said, ours = result.removesuffix(amount), self.language.currency
-        names = self.language.pack.currencies
-        is_namesake = said in names and names[said][0] == names.get(ours, [""])[0]  # type: ignore[call-overload]
-        if said and said != ours and not is_namesake and float(amount) >= 1:
+        names, unit = self.language.pack.currencies, -1 if float(amount) < 1 else 0  # many have "cents"
+        is_namesake = said in names and names[said][unit] in names.get(ours, [])  # type: ignore[call-overload]
+        if said and said != ours and not is_namesake:
             raise RefusalError("wrong_currency", currency=get_currency_name(ours, 2, self.language.locale))
         return _number(amount)
 

@@ -67,7 +67,8 @@ def _plain_text(expansion: Expansion) -> str | None:
 
 
 def _other_forms(value: Text, wordings: list[Expansion], language: Language, plurals: bool) -> Iterator[str]:
-    yield from language.pack.spoken.get(value, {}).values()
+    for name, forms in language.pack.spoken.get(value, {}).items():
+        yield from forms.split("|") if name != "gender" else ()
     for text in filter(None, map(_plain_text, list(wordings))):
         if plurals and (plural := language.form_of(text, "plural")):
             yield plural
