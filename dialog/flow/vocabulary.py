@@ -8,13 +8,13 @@ from dialog.errors import InputError, Location
 from dialog.flow.forms import Command, Form, Slot
 from dialog.flow.language import Language
 from dialog.flow.pack import LIST_WORDS, Keyword
+from dialog.flow.phrase_loop import PhraseLoop
 from dialog.grammar import Grammar
-from dialog.grammar.rules import GARBAGE, Choice, Document, Expansion, Reference, Repeat, Rule, Token
+from dialog.grammar.rules import Rule
 
 # Without these, the recogniser explains every stray sound with some short command word.
 _ANSWER_WEIGHT = 0.03
 _ASIDE_WEIGHT = 0.0003
-_CHANCE_OF_ANOTHER_PHRASE = 0.03
 
 
 class SlotPhrase(NamedTuple):
@@ -67,11 +67,11 @@ class Vocabulary:
     @cached_property
     def grammar(self) -> Grammar:
         """For the recogniser: the phrases in any order, with unknown words between them."""
-        return self._loop([])
+        return self._loop(())
 
     @cached_property
     def grammar_with_spelling(self) -> Grammar:
-        return self._loop([(Reference.to(self.letters.roots[0]), _ANSWER_WEIGHT)] if self.letters else [])
+        return self._loop(self.letters.roots if self.letters else ())
 
     @cached_property
     def letters(self) -> Grammar | None:
@@ -80,15 +80,12 @@ class Vocabulary:
         except InputError:
             return None
 
-    def _loop(self, extra: list[tuple[Expansion, float]]) -> Grammar:
-        weighted = [*extra, (GARBAGE, _ANSWER_WEIGHT)]
-        weighted += [(Token(word), _ANSWER_WEIGHT) for word in sorted(self.language.hesitations)]
-        weighted += [(Reference.to(r), max(map(_weight, self.readings[r]))) for r in self.phrases.roots]
-        body = Repeat(Choice(*zip(*weighted, strict=True)), 1, None, _CHANCE_OF_ANOTHER_PHRASE)
-        location = Location(self.phrases.roots[0].location.file)
-        return Grammar(
-            [Rule("form", body, True, location, Document(location.file, language=self.language.tag))]
-        )
+    def _loop(self, extra: tuple[Rule, ...]) -> Grammar:
+        language = self.language
+        weights = {rule: max(map(_weight, self.readings[rule])) for rule in self.phrases.roots}
+        if hesitations := language.words("hesitations"):
+            extra = (*extra, language.phrase(hesitations))
+        return PhraseLoop(weights | dict.fromkeys(extra, _ANSWER_WEIGHT), _ANSWER_WEIGHT, language.tag)
 
 
 def _weight(reading: Reading) -> float:

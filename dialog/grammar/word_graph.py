@@ -20,10 +20,18 @@ class WordGraph:
 
     arcs: list[list[Arc]]  # by source state
     finals: dict[int, float]
+    again: float | None = None  # the cost of going from a final state back to the start, if that is allowed
 
     @cached_property
     def words(self) -> set[str]:
         return {arc.word for arcs in self.arcs for arc in arcs}
+
+    def arcs_from(self, state: int) -> list[Arc]:
+        """Including those that go by way of the start again."""
+        if self.again is None or state not in self.finals:
+            return self.arcs[state]
+        extra = self.finals[state] + self.again
+        return [*self.arcs[state], *(Arc(word, target, cost + extra) for word, target, cost in self.arcs[0])]
 
     def cost(self, text: str) -> float | None:
         """The cost of the cheapest path for the text, or None if there is no path."""
@@ -32,7 +40,7 @@ class WordGraph:
             steps = [
                 (cost + arc.cost, arc.target)
                 for state, cost in reached.items()
-                for arc in self.arcs[state]
+                for arc in self.arcs_from(state)
                 if arc.word in (word, ANY_WORD)
             ]
             reached = {target: cost for cost, target in sorted(steps, reverse=True)}

@@ -61,14 +61,16 @@ def _respond(context: Context, question: Question, answer: Answer) -> None:
 def _keyed(keys: str, context: Context, question: Question, terminator_may_follow: bool) -> Answer | None:
     """None for just the terminator, after an entry that was already complete without it."""
     rules, turn = key_rules(context, question), context.state.turn
-    keys = keys.removeprefix(rules.terminator) if terminator_may_follow else keys
+    keys = (
+        keys.removeprefix(rules.terminator) if terminator_may_follow and keys not in rules.choices else keys
+    )
     if not keys:
         return None
     if len(keys) > MAX_KEYS:
         return Answer()
     entry, rest = split_entry(keys, rules)
     turn.typed_ahead = context.vault.seal(rest) if rest and context.flow.sensitive else rest
-    turn.terminator_may_follow = rules.takes_entry and not rest and not entry.endswith(rules.terminator)
+    turn.terminator_may_follow = not rest and not entry.endswith(rules.terminator)
     return understand_keys(entry, context, question)
 
 

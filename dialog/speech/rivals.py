@@ -71,7 +71,7 @@ def _substitutes(graph: WordGraph, words: list[str], same_target: bool) -> Itera
     """For each word, those that could stand in its place; "" if it could be left out."""
     states = {0}
     for word, following in zip(words, [*words[1:], None], strict=True):
-        arcs: list[Arc] = [arc for state in states for arc in graph.arcs[state]]
+        arcs: list[Arc] = [arc for state in states for arc in graph.arcs_from(state)]
         targets = {arc.target for arc in arcs if arc.word == word}
         reachable = states | {arc.target for arc in arcs}
         viable = targets if same_target else {s for s in reachable if _continues(graph, s, following)}
@@ -80,7 +80,7 @@ def _substitutes(graph: WordGraph, words: list[str], same_target: bool) -> Itera
 
 
 def _continues(graph: WordGraph, state: int, word: str | None) -> bool:
-    return state in graph.finals if word is None else any(arc.word == word for arc in graph.arcs[state])
+    return state in graph.finals if word is None else any(arc.word == word for arc in graph.arcs_from(state))
 
 
 def _most_alike(word: str, others: set[str], sounds: Mapping[str, list[Phones]]) -> list[str]:

@@ -1,7 +1,6 @@
 """A word graph in PocketSphinx's terms: with silence, noise, unknown words and the costs of each."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping
 from statistics import fmean
 
@@ -23,9 +22,6 @@ _NOISE_COST = 30.0
 _UNKNOWN_WORD_COST = 10.0
 _UNKNOWN_PHONE_COST = 18.0
 
-_MIN_SHARED_ARCS = 20
-_MOST = 0.6
-
 
 def build_network(
     graph: WordGraph, names: Mapping[str, str], lengths: Mapping[str, int], logmath: LogMath
@@ -42,18 +38,19 @@ def build_network(
     def score(cost: float) -> int:
         return int(logmath.ln_to_log(-cost))
 
-    opening = {(word, target): cost for word, target, cost in graph.arcs[0] if word != ANY_WORD}
+    unknown_openings = [arc for arc in graph.arcs[0] if arc.word == ANY_WORD]
+    opening_cost = _word_cost(graph.arcs[0], lengths)
     for state, arcs in enumerate(graph.arcs):
         skips = {final: graph.finals[state] * GRAMMAR_WEIGHT} if state in graph.finals else {}
-        if state and (repeat := _repeated_opening(arcs, opening)):
-            surcharge, repeated = repeat
-            skips[0] = surcharge * GRAMMAR_WEIGHT
-            arcs = [arc for arc in arcs if arc not in repeated]
+        if state and skips and graph.again is not None:
+            again = graph.finals[state] + graph.again
+            skips[0] = again * GRAMMAR_WEIGHT
+            arcs = [*arcs, *(arc._replace(cost=arc.cost + again) for arc in unknown_openings)]
         word_cost = _word_cost(arcs, lengths)
         for word, target, cost in arcs:
             cost *= GRAMMAR_WEIGHT
             if word == ANY_WORD:
-                cost += _word_cost(graph.arcs[state], lengths) + _UNKNOWN_WORD_COST
+                cost += (opening_cost if graph.again else word_cost) + _UNKNOWN_WORD_COST
                 network.null_trans_add(state, phone_loops[target], score(cost))
             else:
                 network.trans_add(state, target, score(cost + word_cost), ids[word])
@@ -75,23 +72,3 @@ def _word_cost(choices: list[Arc], lengths: Mapping[str, int]) -> float:
     """The more and the shorter the words to choose from, the likelier that one fits by chance."""
     phones = [lengths[arc.word] for arc in choices if arc.word != ANY_WORD]
     return min(_MAX_WORD_COST, _BRANCHING_COST * math.log(len(phones)) / fmean(phones) ** 2) if phones else 0
-
-
-def _repeated_opening(
-    arcs: list[Arc], opening: Mapping[tuple[str, int], float]
-) -> tuple[float, set[Arc]] | None:
-    """The arcs that repeat the start state's, as at each end of a phrase in a loop, and their extra cost.
-
-    Skipping back to the start spares the search a copy of all those words.
-    """
-    if not len(arcs) >= len(opening) >= _MIN_SHARED_ARCS:
-        return None
-    by_surcharge = defaultdict(set)
-    for arc in arcs:
-        if (cost := opening.get((arc.word, arc.target))) is not None:
-            by_surcharge[round(arc.cost - cost, 2)].add(arc)
-    has_every_word = {arc.word for arc in arcs} >= {word for word, _ in opening}
-    for surcharge, repeated in by_surcharge.items():
-        if has_every_word and surcharge >= 0 and len(repeated) > _MOST * len(opening):
-            return surcharge, repeated
-    return None
