@@ -1,5 +1,6 @@
 """The `voxdialog` command. Each command imports what it needs when it runs, to start fast."""
 
+import io
 import sys
 
 import typer
@@ -19,6 +20,8 @@ app.add_typer(grammar.app, name="grammar")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="voxdialog")
     except InputError as error:

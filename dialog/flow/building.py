@@ -91,10 +91,16 @@ class FormBuilder:
             keypad=Grammar([keyed]) if keyed and (keypad or keyed.document.mode == "dtmf") else None,
         )
         if spec.fields:
-            slot.fields = {str(key): self._slot(key, field, form, name) for key, field in spec.fields.items()}
-            slot.count = next(
-                (key for key, field in slot.fields.items() if field.type.name == "number"), None
-            )
+            numbers = (key for key, field in spec.fields.items() if str(field.type).lower() == "number")
+            slot.count = next(map(str, numbers), None)
+            for key, field in spec.fields.items():
+                is_uncapped_count = key == slot.count and not field.min
+                field = (
+                    field.model_copy(update={"min": Text.at("1", key.location)})
+                    if is_uncapped_count
+                    else field
+                )
+                slot.fields[str(key)] = self._slot(key, field, form, name)
             slot.head = _head(slot, name)
             self._add_cues(slot.fields)
         slot.default(datetime(2000, 1, 1))  # a wrong default shows now, and not in a call
@@ -122,6 +128,10 @@ class FormBuilder:
         if [part.expression.source for part in values] == [slot.key] and has_words and not slot.fields:
             items = tuple(_as_cue(part, placeholders[slot.key]) for part in parts)
             cues.append(self._phrasebook.rule(slot.key, Sequence(items), slot.readback.location))
+        if slot.type.name == "time" and not cues:
+            cues.append(
+                self._phrasebook.rule(slot.key, Sequence((self._any_of("time_cues"), placeholders[slot.key])))
+            )
         if slot.type.name == "boolean" and slot.name != slot.owner:  # "no onions" needs no cue of its own
             cues.append(slot.called)
         return cues

@@ -31,6 +31,7 @@ class Keyword(StrEnum):
     THE = "the"
     AND = "and"
     MAKE = "make"
+    UNSURE = "unsure"
     NEUTRAL = "neutral"
     FILLER = "filler"
     HELP = "help"

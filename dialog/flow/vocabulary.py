@@ -37,10 +37,7 @@ class Vocabulary:
         self.form, self.language = form, language
         self.slots = dict(form.slots)
         for other in earlier:
-            open_to_change = {
-                n: s for n, s in other.slots.items() if not s.spec.sensitive and n not in self.slots
-            }
-            self.slots |= open_to_change
+            self.slots |= {name: slot for name, slot in other.slots.items() if name not in self.slots}
         self.slots |= {field.name: field for slot in self.slots.values() for field in slot.fields.values()}
         self.has_lists = any(slot.is_list for slot in self.slots.values())
         self.placeholders = {slot.placeholder: slot for slot in self.slots.values()}

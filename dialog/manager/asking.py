@@ -24,7 +24,7 @@ def carry_on(context: Context, wanted: Question | None = None) -> None:
         _mark_read(context, question.carried)
         ask(context, question)
     else:
-        context.state.read_at_close = unread(context)
+        context.state.read_at_close, context.state.given_at_close = unread(context), context.frame.just_given
         _mark_read(context, context.state.read_at_close)
         with context.prompter.remembering():
             say_as_sentence(context, read_back(context, context.state.read_at_close))
@@ -33,10 +33,11 @@ def carry_on(context: Context, wanted: Question | None = None) -> None:
 
 def ask(context: Context, question: Question) -> None:
     frame, state = context.frame, context.state
-    if state.read_at_close:
+    if state.read_at_close or state.given_at_close:
         earlier = context.vocabulary.slots.keys() - context.form.slots.keys()
         frame.just_read += tuple(name for name in state.read_at_close if name in earlier)
-        state.read_at_close = ()
+        frame.just_given += tuple(name for name in state.given_at_close if name in earlier)
+        state.read_at_close = state.given_at_close = ()
     if not (frame.question and frame.question.target == question.target) and question.kind != "cancel":
         frame.chunks = () if question.target else frame.chunks
     setbacks = frame.setbacks.count(question.slots[0]) if question.target and not frame.chunks else 0

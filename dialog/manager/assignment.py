@@ -1,13 +1,18 @@
 """Decides which slot each value is for."""
 
 from collections.abc import Container
+from dataclasses import replace
+from datetime import date
+from itertools import pairwise
 from typing import Any
 
+from dialog.flow.forms import Slot
 from dialog.flow.slot_types import RefusalError, Several, TooShortError
 from dialog.flow.slot_types.builtin import DigitsType
+from dialog.flow.slot_types.dates import DateType
 from dialog.manager.answer import Answer
 from dialog.manager.context import Context
-from dialog.manager.mentions import Mention, readings_of
+from dialog.manager.mentions import Item, Mention, Naming, readings_of
 from dialog.manager.state import Candidate, Question
 
 MAX_READINGS = 5  # that a question lists
@@ -26,15 +31,64 @@ class Assignment:
         self._context, self._question, self._answer, self._corrects = context, question, answer, corrects
         self._frame, self._form, self._slots = context.frame, context.form, context.vocabulary.slots
 
-    def assign_all(self, mentions: list[Mention]) -> None:
+    def named_as_cued(self, items: list[Item]) -> list[Item]:
+        """A slot's name before a value is its cue: "the PIN is 4321", "change the origin to Hull"."""
+        result = list(items)
+        for number, (naming, mention) in enumerate(pairwise(items), 1):
+            if (
+                isinstance(naming, Naming)
+                and isinstance(mention, Mention)
+                and (self._corrects or not mention.cued)
+            ):
+                slots = [self._slots[name] for name in naming.slots]
+                alike = {self._slots[name].type.rule: value for name, value in mention.values.items()}
+                values = {
+                    s.name: mention.values.get(s.name, alike[s.type.rule])
+                    for s in slots
+                    if s.type.rule in alike
+                }
+                result[number] = replace(mention, values=values, cued=True) if values else mention
+        return result
+
+    def assign_all(self, mentions: list[Mention]) -> bool:
+        """Whether each value found a slot, or was in one already."""
         # The clearest come first, and leave the others fewer slots to choose from.
-        for mention in sorted(
+        ordered = sorted(
             self._narrowed(mentions), key=lambda m: (not m.negated, not m.cued, len(m.values) > 1)
-        ):
+        )
+        all_placed = True
+        for mention in ordered:
             if mention.negated:
                 self._deny(mention)
+            elif names := self.likeliest(mention):
+                self._assign(mention, names)
             else:
-                self._assign(mention)
+                all_placed &= bool(holding(self._context, mention)) or self._form.initiative == "system"
+        self._order_dates()
+        return all_placed
+
+    def _order_dates(self) -> None:
+        """In "from April tenth to the twelfth", a check on the two dates shows which twelfth is meant."""
+        context, values = self._context, self._answer.values
+        for check in self._form.spec.checks:
+            dates = [
+                s
+                for name, s in self._form.slots.items()
+                if name in check.require.names and s.type.name == "date"
+            ]
+            names = context.along_with(values)
+            if (
+                len(dates) != 2
+                or dates[1].name not in values
+                or any(names[n] is None for n in check.require.names)
+            ):
+                continue
+            first, second = dates
+            text = context.date_words.get((second.name, str(values[second.name])))
+            if text and isinstance(second.type, DateType) and type(names[first.name]) is date:
+                later = second.type.following(text, names[first.name], context.state.now)
+                if later and not check.require.evaluate(names):
+                    values[second.name] = later
 
     def _narrowed(self, mentions: list[Mention]) -> list[Mention]:
         """In "the nine fifteen to York", two descriptions together pick one item."""
@@ -63,8 +117,8 @@ class Assignment:
             elif not isinstance(values[name], RefusalError):
                 self._answer.negated += [Candidate(name, value) for value in readings_of(values[name])]
 
-    def _assign(self, mention: Mention) -> None:
-        answer, names = self._answer, self.likeliest(mention)
+    def _assign(self, mention: Mention, names: list[str]) -> None:
+        answer = self._answer
         values = {name: self._joined(name, mention.values[name]) for name in names}
         candidates = [
             Candidate(name, reading)
@@ -108,7 +162,9 @@ class Assignment:
         """The slots that the mention is for. More than one leads to a question."""
         answer, question, frame = self._answer, self._question, self._frame
         fitting = [name for name in mention.values if self._can_take(name, mention)]
-        fitting = [name for name in fitting if self._context.is_active(self._slots[name])] or fitting
+        fitting = [
+            name for name in fitting if self._context.is_active(self._slots[name], answer.values)
+        ] or fitting
         is_unfinished = {
             name for name, refusal in answer.refusals.items() if isinstance(refusal, TooShortError)
         }
@@ -118,7 +174,7 @@ class Assignment:
             free = [question.target]  # a second try at a value that was out of range
         just_denied = [candidate.slot for candidate in answer.negated]  # "not York, Leeds"
         restated = holding(self._context, mention) if len(question.slots) > 1 else []  # "York", in a summary
-        being_corrected = frame.just_read or frame.just_given
+        being_corrected = (*frame.just_read, *frame.just_given)
         preferences: list[Container[str]] = [
             just_denied,
             restated,
@@ -133,9 +189,20 @@ class Assignment:
                 return found
         return []
 
+    def _is_stray_number(self, slot: Slot, mention: Mention) -> bool:
+        """A bare number may be a secret said again, or an aside to an answer. Neither is for a plain slot."""
+        if mention.cued or not slot.type.takes_keys or slot.type.name == "date" or slot.spec.sensitive:
+            return False
+        secrets = [name for name in mention.values if self._slots[name].spec.sensitive]
+        is_secret = self._question.target in secrets or any(
+            name in secrets for name in holding(self._context, mention)
+        )
+        is_aside = self._question.target in self._answer.values and slot.name in self._context.fills
+        return is_secret or (is_aside and not self._corrects)
+
     def _can_take(self, name: str, mention: Mention) -> bool:
         slot = self._slots[name]
-        if slot.is_list or slot.owner != name:
+        if slot.is_list or slot.owner != name or self._is_stray_number(slot, mention):
             return False
         if name in self._question.slots or name in self._frame.just_read:
             return True

@@ -19,6 +19,7 @@ class Context(Mapping[str, Any]):
     def __init__(self, flow: Flow, state: CallState, vault: Vault) -> None:
         self.flow, self.state, self.vault = flow, state, vault
         self.actions: list[Action] = []
+        self.date_words: dict[tuple[str, str], str] = {}  # by slot and value, how a date was said
         self.prompter = Prompter(flow, state, vault, self, self.actions)
 
     @property
@@ -84,12 +85,14 @@ class Context(Mapping[str, Any]):
     def along_with(self, names: Mapping[str, Any]) -> Mapping[str, Any]:
         return ChainMap(dict(names), cast(Any, self))
 
-    def is_active(self, slot: Slot) -> bool:
+    def is_active(self, slot: Slot, new: Mapping[str, Any] = {}) -> bool:
         """A slot with an `if` is inactive while that is false, or names a slot that is unfilled."""
         condition, slots = slot.spec.if_, self.form.slots
         if condition is None or slot.name not in slots:
             return True
-        return (condition.names & slots.keys()) <= self.fills.keys() and bool(condition.evaluate(self))
+        return (condition.names & slots.keys()) <= {*self.fills, *new} and bool(
+            condition.evaluate(self.along_with(new))
+        )
 
     def needs_yes(self, name: str, form: Form | None = None) -> bool:
         """Whether a slot's value has to be confirmed before the form goes on."""

@@ -14,6 +14,12 @@ def names_about_to_be_used(context: Context) -> set[str]:
     return walk.used
 
 
+def leads_straight_to_a_call(context: Context, flow: str) -> bool:
+    walk = _Walk(context.flow.blocks)
+    walk.falls_through(flow)
+    return walk.met_a_call
+
+
 class _Walk:
     """Every branch counts, since the conditions may depend on results that do not exist yet."""
 
@@ -22,6 +28,7 @@ class _Walk:
         self._entered: dict[str, bool] = {}
         self._sources: dict[str, set[str]] = {}  # for a result, the names that go into it
         self.used: set[str] = set()
+        self.met_a_call = False
 
     def falls_through(self, block: str, start: int = 0) -> bool:
         for index, step in enumerate(self._blocks[block][start:], start):
@@ -44,6 +51,7 @@ class _Walk:
                     self._entered[flow] = self.falls_through(flow)
                 return isinstance(step, schema.RunStep) and self._entered[flow]
             case schema.CallStep():
+                self.met_a_call = True
                 self.used |= self._origins(step.function.names)
             case schema.LookupStep() if step.as_:
                 self._sources[step.as_] = self._origins(step.function.names)

@@ -9,6 +9,7 @@ _BY_KIND = {
     "confirm": "confirm_help",
     "summary": "confirm_help",
     "cancel": "yes_or_no",
+    "obey": "yes_or_no",
     "more": "more_help",
     "edit": "more_help",
 }

@@ -95,6 +95,7 @@ class _RecordEditor(_Editor):
         self.entries = [dict(record) for record in self.entries]
         if gap:
             self._asked = self.entries[gap[0]]
+        self._rest: Record | None = None  # what is left of a record that was split
         self._held = len(self.entries)
         self._latest: Record | None = self._asked or (self.entries[-1] if self.entries else None)
         for clause in self._clauses(items):
@@ -134,8 +135,8 @@ class _RecordEditor(_Editor):
             self._repeat(same, clause)
         elif target := self._target(clause):
             self._change(target, clause)
-        else:
-            self._add(clause, {})
+        else:  # "and one small" is another of the same kind
+            self._add(clause, {head: self._latest[head]} if self._latest and head in self._latest else {})
 
     def _target(self, clause: _Clause) -> Record | None:
         """The record that a clause is about: the one that it names, else the last. None for a new one."""
@@ -143,8 +144,15 @@ class _RecordEditor(_Editor):
         counts = clause.article is Keyword.A or clause.given(self._slot.count)
         if not names:
             starts_another = latest and counts and len(clause.parts) + (clause.article is Keyword.A) > 1
-            if starts_another and not clause.edit and latest is not self._asked:
-                return None
+            if starts_another and not clause.edit:
+                return next(
+                    (
+                        each
+                        for each in (self._rest, self._asked, latest)
+                        if each and self._is_part_of(each, clause)
+                    ),
+                    None,
+                )
             return next(
                 (each for each in (latest, *reversed(self.entries)) if each and self._fits(each, clause)),
                 latest,
@@ -162,6 +170,16 @@ class _RecordEditor(_Editor):
         if clause.edit:
             return named or latest
         return named if clause.article is Keyword.THE else None
+
+    def _is_part_of(self, record: Record, clause: _Clause) -> bool:
+        """Whether "one large" tells more about what was ordered, rather than ordering more."""
+        count = self._slot.count or ""
+        described = [part.key for part in clause.parts if part.key != count]
+        is_news = all(
+            key not in record or self._slot.fields[key].is_list or isinstance(record[key], bool)
+            for key in described
+        )
+        return is_news and next(iter(clause.given(count)), 1) <= record.get(count, 1)
 
     def _fits(self, record: Record, clause: _Clause) -> bool:
         fields = [self._slot.fields[part.key] for part in clause.parts]
@@ -208,6 +226,7 @@ class _RecordEditor(_Editor):
         is_edit = clause.edit in (Keyword.MAKE, Keyword.CHANGE) or record is self._asked or not clause.edit
         if count and some and others and is_edit and some < record.get(count, 1):  # "make one cola small"
             record[count] -= some
+            self._rest = record
             position = next(number for number, other in enumerate(self.entries) if other is record)
             record = dict(record)
             self.entries.insert(position + 1, record)

@@ -103,7 +103,7 @@ class MentionReader:
             return Keyword.YES
         is_option = any(isinstance(reading, Command) and reading.is_option for reading, _ in segment.readings)
         if (question.kind == "which" or self._form.kind in ("choice", "menu")) and not is_option:
-            expected += [Keyword.LAST, Keyword.NONE, Keyword.MORE] if not question.reviews_values else []
+            expected += [Keyword.LAST, *([] if question.reviews_values else [Keyword.NONE, Keyword.MORE])]
             for reading, _ in segment.readings:
                 if isinstance(reading, Ordinal):
                     return reading
@@ -116,7 +116,10 @@ class MentionReader:
             return [commands[0]]
         if Keyword.NO in keywords and self._context.frame.just_read:
             return [Keyword.NO]
-        if Keyword.NEUTRAL not in keywords and (mention := self._bare(segment.phrases("value"))).values:
+        if (
+            not {Keyword.NEUTRAL, Keyword.UNSURE} & set(keywords)
+            and (mention := self._bare(segment.phrases("value"))).values
+        ):
             return [mention]
         if meaningful := [keyword for keyword in keywords if keyword not in (Keyword.FILLER, *LIST_WORDS)]:
             return [Keyword.DONE if Keyword.DONE in meaningful else meaningful[0]]
@@ -175,6 +178,8 @@ class MentionReader:
             value = slot.type.read(parse, self._context.state.now)
         except RefusalError as refusal:
             return refusal
+        if slot.type.name == "date":
+            self._context.date_words[slot.name, str(value)] = parse.text
         return offered_items(self._context, slot, value)
 
     def _is_partial(self, mention: Mention, segments: list[Segment], number: int) -> bool:

@@ -18,8 +18,13 @@ def read_back(context: Context, names: Iterable[str], in_full: bool = False) -> 
         slot, value = context.form.slots[name], context[name]
         previous = context.vault.reveal(context.fills[name].previous) if name in context.fills else None
         if previous and not in_full and len(value) > len(previous) and value[: len(previous)] == previous:
-            value = value[len(previous) :]
-        texts.append(value_text(context, slot, value))
+            texts.append(value_text(context, slot, value[len(previous) :]))
+        elif previous and not in_full:
+            texts.append(
+                context.prompter.speaker.format("whole_list", items=value_text(context, slot, value))
+            )
+        else:
+            texts.append(value_text(context, slot, value))
     return ", ".join(filter(None, texts))
 
 

@@ -5,6 +5,7 @@ from dialog.flow.pack import Keyword
 from dialog.flow.slot_types import RefusalError, Several
 from dialog.manager import asking, guidance, navigation
 from dialog.manager.context import Context
+from dialog.manager.foresight import leads_straight_to_a_call
 from dialog.manager.mentions import Instruction
 from dialog.manager.opening import open_form
 from dialog.manager.state import Fill, Question
@@ -20,6 +21,7 @@ def fail(context: Context, question: Question, event: str) -> None:
         if event == "noinput" and context.form.timeout:
             navigation.advance(context)
         else:
+            context.frame.question, context.frame.set_aside = context.frame.set_aside or question, None
             asking.listen(context)
         return
     state.failures, state.streak = state.failures + 1, 0
@@ -48,6 +50,12 @@ def _has_questions(context: Context) -> bool:
 def follow(context: Context, instruction: Instruction, confidence: float) -> None:
     """One of the flow's own commands or menu options."""
     spec, state = instruction.command.spec, context.state
+    settings = context.flow.settings
+    is_faint = settings.confirm != "none" and confidence < settings.thresholds.explicit
+    if is_faint and leads_straight_to_a_call(context, str(spec.goto or spec.run)):
+        context.frame.set_aside = context.frame.question
+        asking.ask(context, Question("obey", command=context.form.commands.index(instruction.command)))
+        return
     state.repeatable = []
     for name, value in instruction.values.items():
         if isinstance(value, RefusalError):

@@ -39,9 +39,9 @@ def _negate_backwards(items: list[Item], position: int) -> list[Item]:
     before = items[position - 1] if position else None
     if isinstance(before, Mention):  # "tea isn't what I want"
         return [*items[: position - 1], replace(before, negated=True), *items[position:]]
-    if position == len(items) and not isinstance(before, Unknown):  # "it is not"
-        return [*items, Keyword.NO]
-    return [item for item in items if item is not Keyword.WEAK_YES]  # "well, it doesn't work"
+    if isinstance(before, Instruction) or (position == len(items) and not isinstance(before, Unknown)):
+        return [*items[:position], Keyword.NO, *items[position:]]  # "it is not"
+    return [item for item in items if item not in (Keyword.YES, Keyword.WEAK_YES)]  # "yeah, it doesn't work"
 
 
 def self_correct(items: list[Item]) -> list[Item]:

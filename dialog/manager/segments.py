@@ -60,7 +60,10 @@ def segment(text: str, vocabulary: Vocabulary) -> list[Segment]:
         position += len(segments[-1].words)
 
     alone = [each for each in segments if not each.is_filler] or segments
-    if len(alone) == 1 and (not alone[0].readings or (len(segments) == 1 and alone[0].is_filler)):
+    is_bare = len(words) <= 2 and not {Keyword.A, Keyword.THE} & set(
+        segments[0].keywords if words[1:] else ()
+    )
+    if is_bare and len(alone) == 1 and (not alone[0].readings or (len(segments) == 1 and alone[0].is_filler)):
         alone[0].readings = alone[0].doubtful or alone[0].readings
     return segments
 

@@ -47,7 +47,9 @@ class Ambiguity:
 
 @dataclass(frozen=True)
 class Question:
-    kind: Literal["opening", "slot", "more", "edit", "confirm", "summary", "change", "which", "cancel"]
+    kind: Literal[
+        "opening", "slot", "more", "edit", "confirm", "summary", "change", "which", "cancel", "obey"
+    ]
     slots: tuple[str, ...] = ()
     carried: tuple[str, ...] = ()
     """The slots that its wording reads back."""
@@ -55,6 +57,8 @@ class Question:
     """The field, such as "order.size", that it asks of a list's first incomplete record."""
     assisted: bool = False
     """Keys or spelling have been offered."""
+    command: int = 0
+    """For `obey`: which of the form's commands was only faintly heard."""
 
     @property
     def target(self) -> str | None:
@@ -63,7 +67,7 @@ class Question:
 
     @property
     def wants_yes_or_no(self) -> bool:
-        return self.kind in ("confirm", "summary", "cancel", "more")
+        return self.kind in ("confirm", "summary", "cancel", "obey", "more")
 
     @property
     def reviews_values(self) -> bool:
@@ -81,7 +85,7 @@ class Frame:
     index: int = 0
     question: Question | None = None
     set_aside: Question | None = None
-    """What was being asked before "Do you want to cancel?"."""
+    """What was being asked before a `cancel` or `obey` question."""
     just_read: tuple[str, ...] = ()
     just_given: tuple[str, ...] = ()
     ambiguities: tuple[Ambiguity, ...] = ()
@@ -173,6 +177,7 @@ class CallState:
     turn: Turn = field(default_factory=Turn)
     read_at_close: tuple[str, ...] = ()
     """Slots that were read back as their form closed, which the next turn can deny."""
+    given_at_close: tuple[str, ...] = ()
     repeatable: list[Value] = field(default_factory=list)
     """What the flow has said since the last answer, apart from the question."""
     failures: int = 0

@@ -29,16 +29,18 @@ def take_turn(context: Context, event: Heard | Keyed | Silence) -> None:
             return
     else:
         answer = _best(event, context, question) if isinstance(event, Heard) else Answer()
-    if context.form.kind == "listen" and not isinstance(answer.command, Instruction):
+    if context.form.kind == "listen" and not (isinstance(answer.command, Instruction) or frame.set_aside):
         answer = Answer()
     if not answer:
         repair.fail(context, question, "noinput" if isinstance(event, Silence) else "nomatch")
         return
     state.failures = 0
     if frame.set_aside:
-        if answer.verdict:
+        if answer.verdict and question.kind == "cancel":
             navigation.raise_event(context, "cancelled")
             return
+        if answer.verdict:
+            answer = Answer(command=Instruction(context.form.commands[question.command], {}))
         question, frame.question, frame.set_aside = frame.set_aside, frame.set_aside, None
         answer.verdict = None
     _respond(context, question, answer)

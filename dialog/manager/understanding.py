@@ -16,7 +16,7 @@ from dialog.manager.revision import negate, self_correct
 from dialog.manager.segments import MAX_WORDS, segment
 from dialog.manager.state import Candidate, Question
 
-_CORRECTING = (Keyword.CORRECTION, Keyword.REPLACE, Keyword.CHANGE)
+_CORRECTING = (Keyword.CORRECTION, Keyword.REPLACE, Keyword.CHANGE, Keyword.BUT)
 
 
 def understand(text: str, confidence: float, context: Context, question: Question) -> Answer:
@@ -59,10 +59,11 @@ class _Understanding:
         answer.verdict = _verdict(items)
         corrects = answer.verdict is False or any(word in items for word in _CORRECTING)
         assignment = Assignment(self._context, self._question, answer, corrects)
+        items = assignment.named_as_cued(items)
         alternatives = self._offer_alternatives(items, assignment)
-        assignment.assign_all(
-            [item for item in items if isinstance(item, Mention) and item not in alternatives]
-        )
+        mentions = [item for item in items if isinstance(item, Mention) and item not in alternatives]
+        if not assignment.assign_all(mentions) and answer.verdict:
+            answer.verdict = None  # a yes with a value that went nowhere is not a plain yes
         self._dont_care(items)
         if self._question.kind == "which":
             self._pick_reading(items)
@@ -115,7 +116,10 @@ class _Understanding:
 
     def _with_replies_as_values(self, items: list[Item]) -> list[Item]:
         """A yes or no for a boolean, and "the second one" of a choice, are values like any other."""
-        asked, page = self._asked, self._context.page()
+        page = self._context.page()
+        asked = (
+            next(iter(self._form.slots.values())) if page and self._question.reviews_values else self._asked
+        )
         if asked is None:
             return items
         items = [
@@ -123,15 +127,16 @@ class _Understanding:
             for item in items
         ]
         verdict = (
-            _verdict([item for item in items if item not in LIST_WORDS]) if self._asks_yes_or_no() else None
+            _verdict([item for item in items if item not in LIST_WORDS])
+            if self._asked and self._asks_yes_or_no()
+            else None
         )
         mentioned = {name for item in items if isinstance(item, Mention) for name in item.values}
         # After "To Leeds, is it a return?", a bare "no" is the answer, but that of "no, Leek" is not.
-        if (
-            verdict is None
-            or asked.name in mentioned
-            or (not verdict and mentioned & set(self._frame.just_read))
-        ):
+        corrected = [self._slots[name] for name in mentioned.intersection(self._frame.just_read)]
+        is_amid_talk = any(isinstance(item, Unknown) for item in items)  # "no, just the two of us"
+        corrects = any(not (is_amid_talk and slot.type.takes_keys) for slot in corrected)
+        if verdict is None or asked.name in mentioned or (not verdict and corrects):
             return items
         reply = (
             Mention({asked.name: page[0] if page else verdict}, cued=True)
@@ -244,6 +249,8 @@ class _Understanding:
         given = [item for item in items if isinstance(item, Instruction)]
         given = given or [Instruction(options[place], {}) for place in places]
         given = [each for each in given if each.command.is_option] or given
+        if given and _is_retracted(items):
+            return None
         if given:
             is_corrected = Keyword.NO in items or any(word in items for word in _CORRECTING)
             is_unclear = len({each.command for each in given}) > 1 and Keyword.OR in items
@@ -257,6 +264,16 @@ class _Understanding:
             return Keyword.START_OVER
         is_only_request = built_in and not self._answer.touches_slots  # "go back to York" is about York
         return built_in[0] if is_only_request else None
+
+
+def _is_retracted(items: list[Item]) -> bool:
+    """As in "unlock the door, no, don't"."""
+    last = max(
+        (n for n, item in enumerate(items) if isinstance(item, Instruction | Ordinal)), default=len(items)
+    )
+    return any(item in (Keyword.NO, Keyword.CANCEL) for item in items[last + 1 :][-2:]) and not isinstance(
+        items[-1], Unknown
+    )
 
 
 def _place(item: Item, among: list[Any]) -> int | None:
@@ -279,4 +296,5 @@ def _verdict(items: list[Item]) -> bool | None:
             verdict = None if any(isinstance(o, Unknown) or o is Keyword.NEUTRAL for o in around) else True
         elif item is Keyword.BUT and verdict and not any(isinstance(o, Mention) for o in items[number:]):
             verdict = None
-    return verdict
+    is_hedged = any(word in items for word in (Keyword.UNSURE, Keyword.HOLD_ON))
+    return None if verdict and is_hedged else verdict

@@ -33,6 +33,9 @@ def put(context: Context, question: Question) -> None:
             prompter.tell("change", options=prompter.either(names))
         case "which":
             prompter.tell("which", options=prompter.either(_readings(context)))
+        case "obey":
+            say_as_sentence(context, form.commands[question.command].example)
+            prompter.tell("confirm")
         case "cancel" | "edit":
             prompter.tell(question.kind)
 

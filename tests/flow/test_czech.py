@@ -152,5 +152,5 @@ def test_a_journey(tmp_path, turns, expected):
 def test_a_list(tmp_path):
     call = start(write_flow(tmp_path, CAFE))
     assert said(call, "dám si dvě kávy a vodu") == "Dvě kávy a jedna voda. Ještě něco?"
-    assert said(call, "nechci vodu") == "Dvě kávy. Ještě něco?"
+    assert said(call, "nechci vodu") == "Teď máte dvě kávy. Ještě něco?"
     assert said(call, "to je vše") == "Máte jednu položku."

@@ -66,12 +66,16 @@ FIRST = "two large colas and a burger, no onions"
         (["a cola, sorry, a muffin"], "1 muffin"),
         (["two large", "colas"], "2 large cola"),
         (["two colas", "one large"], "1 cola, 1 large cola"),
+        (["two colas", "one large and one small"], "1 small cola, 1 large cola"),
+        (["two large colas and one small"], "2 large cola, 1 small cola"),
+        (["two burgers", "one with no onions"], "1 burger True, 1 burger False"),
         (["make me a muffin"], "1 muffin"),
     ],
 )
 def test_records(turns, order):
     records = after(start(EXAMPLES / "cafe/flow.yaml"), *turns)["values"]["order"]
-    assert ", ".join(" ".join(map(str, record.values())) for record in records) == order
+    keys = ("count", "size", "item", "milk", "onions")
+    assert ", ".join(" ".join(str(r[key]) for key in keys if key in r) for r in records) == order
 
 
 def test_the_head_of_a_record_is_found():

@@ -170,3 +170,79 @@ def test_a_sensitive_value_reaches_functions_and_nothing_else(call):
 def test_a_prompt_cannot_say_a_sensitive_slot(call):
     with pytest.raises(InputError, match="'pin' is sensitive"):
         call(SECRET.replace("{ok}", "{pin:digits}"), "def check(pin): ...")
+
+
+PAYING = """
+    commands: [{hear: unlock the door, run: unlock}]
+    flows:
+      main:
+        - form: {slots: {pin: {type: digits, length: 4, sensitive: true}}}
+        - form: {slots: {amount: {type: money}}}
+        - form: {slots: {payee: {type: [Bob, Ann]}}}
+        - {call: "show(pin, amount, payee)", as: done}
+        - say: "{done}"
+      unlock: [call: show(), end: unlocked]
+"""
+SHOW = "def show(*values): return f'{values[:1] == (\"4321\",)} {values[1:]}'"
+
+
+@pytest.mark.parametrize("text", ["sorry my pin is 4321", "no 4321", "1234"])
+def test_a_secret_said_again_never_fills_a_plain_slot(call, text):
+    assert after(call(PAYING, SHOW), "1234 I repeat 1234", text)["values"] == {"pin": "***"}
+
+
+def test_a_secret_can_be_corrected_from_the_next_form(call):
+    assert after(call(PAYING, SHOW), "1234", "no 4321", "50", "Bob")["say"].endswith("True (50, 'Bob')")
+
+
+@pytest.mark.parametrize("text", ["yes but sixty", "yes sixty dollars", "anyone but Bob"])
+def test_a_yes_with_a_change_runs_nothing(call, text):
+    assert after(call(PAYING, SHOW), "1234", "50", ("Bob", 0.95), text)["ended"] is None
+
+
+@pytest.mark.parametrize(
+    ("turns", "ended"),
+    [
+        ([("unlock the door", 0.4)], None),
+        ([("unlock the door", 0.4), "no", "yes"], None),
+        ([("unlock the door", 0.4), "yes"], "unlocked"),
+        (["unlock the door, no, don't"], None),
+        (["unlock the door, actually cancel that"], None),
+    ],
+)
+def test_a_command_that_acts_must_be_meant(call, turns, ended):
+    assert after(call(PAYING, SHOW), *turns)["ended"] == ended
+
+
+STAY = """
+    flows:
+      main:
+        - form:
+            ask: When?
+            slots:
+              arrive: {type: date, hear: "from {arrive}"}
+              leave: {type: date, hear: "(to | until) {leave}"}
+              budget: {type: money}
+              kids: {type: boolean}
+              count: {type: number, if: kids}
+              at: {type: time, min: "08:00", max: "18:00"}
+            checks: [{require: leave > arrive, say: Too early.}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("turns", "values"),
+    [
+        (["from April 10 to the 12th"], {"leave": "2027-04-12"}),
+        (["from March 12", "until Sunday"], {"leave": "2027-03-14"}),
+        (["from Friday to Sunday", "100", "yes we have two"], {"budget": 100, "count": 2}),
+        (["from Friday to Sunday", "100", "no just the two of us"], {"budget": 100, "kids": False}),
+        (["from tomorrow at 3"], {"at": "15:00"}),
+        (
+            ["from Friday to Sunday", "change the arrive to Thursday"],
+            {"arrive": "2027-03-04", "leave": "2027-03-07"},
+        ),
+    ],
+)
+def test_values_are_read_in_the_light_of_the_others(call, turns, values):
+    assert after(call(STAY), *turns)["values"].items() >= values.items()

@@ -41,7 +41,18 @@ def test_a_yes_confirms(call, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["turn right", "I'm not sure", "is that right", "yes but hang it all", "York", "blah"]
+    "text",
+    [
+        "turn right",
+        "yes wait",
+        "did you say yes",
+        "yes I'm not sure",
+        "I'm not sure",
+        "is that right",
+        "yes but hang it all",
+        "York",
+        "blah",
+    ],
 )
 def test_only_a_yes_confirms(call, text):
     assert after(call(confirm="explicit"), "from York", text)["confirming"] == ["origin"]
@@ -55,6 +66,7 @@ def test_only_a_yes_confirms(call, text):
         "I don't think that's right",
         "not York",
         "cancel York",
+        "yeah I don't think so",
         "York is wrong",
         "it is not",
     ],

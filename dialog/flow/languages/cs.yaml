@@ -76,6 +76,7 @@ formats:
   named_value: "{value} jako {slot}"
   boolean: "{slot} {value}"
   any: "{slot} bez omezení"
+  whole_list: teď máte {items}
   with: s {name:instrumental}
   without: bez {name:genitive}
   key_for: "{key:key} pro {option}"
@@ -127,9 +128,11 @@ hear:
   the: ten | ta | tu | ty | toho | oba | obě | obe
   and: a | plus | taky | také | take | ještě | jeste | přidejte | pridejte | k tomu
   make: udělejte | udelejte
-  neutral: >-
+  unsure: >-
     nevím | nevim | nerozumím | nerozumim | netuším | netusim | nejsem si (jistý | jisty | jistá | jista)
-    | (proč | proc) ne | (není | neni) (problém | problem) | (žádný | zadny) (problém | problem)
+    | možná | mozna
+  neutral: >-
+    (proč | proc) ne | (není | neni) (problém | problem) | (žádný | zadny) (problém | problem)
     | (dobrý | dobry) (den | večer | vecer) | (dobré | dobre) (ráno | rano | odpoledne)
   filler: >-
     no | prosím | prosim | děkuji | dekuji | děkuju | dekuju | díky | diky | ahoj | tak | takže | takze | tedy
@@ -186,6 +189,7 @@ words:
   capitalised: [Vy, Vám, Váš, Vaše]
   range_start: [od, ode]
   range_end: [do, až, az]
+  time_cues: [kolem]
   suggested_commands: [zopakovat, zpět, začít znovu]
 
 # Czech plurals follow no rule that spelling shows, so a flow gives them under `spoken`.

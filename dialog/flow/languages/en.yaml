@@ -53,7 +53,7 @@ prompts:
   wrong_currency: I can only take {currency}.
   no_such_date: There is no such date.
   wrong_weekday: That date is not a {weekday}.
-  year_required: I need the year too.
+  year_required: I need the whole date, with its year.
   day_required: I need the day of the month too.
   range_required: I need the first day and the last.
   range_backwards: The last day can't be before the first.
@@ -79,6 +79,7 @@ formats:
   named_value: "{value} as the {slot}"
   boolean: "{value} to {slot}"
   any: any {slot}
+  whole_list: that makes {items}
   with: with {name}
   without: with no {name}
   key_for: "{key} for {option}"
@@ -90,6 +91,7 @@ hear:
   "yes": >-
     yes | yeah | yea | ye | yep | yup | aye | affirmative | uh huh | mm hmm | of course | go ahead | please do
     | (that's | thats | that is | it's | it is) (right | correct | fine | good) | sounds (good | right)
+    | sure thing
   # These count only when no unknown words come with them: "turn right" is not a yes.
   weak_yes: >-
     right | correct | ok | okay | sure | fine | alright | all right | exactly | absolutely | certainly
@@ -97,12 +99,14 @@ hear:
     | (that's | thats) it
   "no": >-
     no | nope | nah | negative | wrong | incorrect | no way | not (quite | really | at all)
-    | (absolutely | certainly | definitely | of course) not
+    | (absolutely | certainly | definitely | of course | guess | afraid | rather | better) not
+    | (don't | dont | do not) think so
   # Denies the next value.
   not: >-
     not | never | don't | dont | doesn't | doesnt | didn't | didnt | isn't | isnt | aren't | wasn't | won't
     | wont | wouldn't | can't | cant | cannot | without | except | avoid | excluding | hate | nothing too
-    | (anything | anywhere | any | everything | any day) but | instead of | (rather | other) than | apart from
+    | (anything | anywhere | anyone | anybody | any [day | time | one] | everything | all) but
+    | instead of | (rather | other) than | apart from
     | remove | delete | drop | forget | skip | (take | leave) (off | out | away) | hold the | get rid of
   or: or | nor
   but: but | however | although
@@ -129,11 +133,14 @@ hear:
   the: the | that | those | my | of the | both
   and: and | plus | also | add | too | as well | forgot
   make: make
+  # With one of these, a yes is no yes.
+  unsure: >-
+    (not | not quite | not really) (sure | certain) | no (idea | clue) | maybe | perhaps | did you say
+    | (don't | dont | do not) (know | understand | remember) | is that (right | correct | ok | okay)
   # These hide the words above, and values, inside them.
   neutral: >-
-    (not | not quite | not really) (sure | certain) | no (idea | clue | problem | one | rush | hurry) | why not
-    | (don't | dont | do not) (know | understand | remember | forget) | right (now | away)
-    | (the | that | this) one | one that | is that (right | correct | ok | okay)
+    no (problem | one | rush | hurry) | why not | (don't | dont | do not) forget | right (now | away)
+    | (the | that | this | which) one | one that
     | good (morning | afternoon | evening) | (make | making) sure
     | (can | could | would | will) you help me (find | get | book | to | with) | help me (find | get | book)
   # These mean nothing, but the recogniser does better for knowing them.
@@ -147,7 +154,8 @@ hear:
     repeat [that] | say (that | it) again | say again | pardon [me] | come again | what was that
     | what did you say | one more time
   hold_on: >-
-    (hold | hang) on | wait | (just | wait | give me) (a | one) (moment | second | minute | sec) | one moment
+    (hold | hang) on | wait | (just | wait | give me | i need) (a | one) (moment | second | minute | sec)
+    | one (moment | sec) | give me two (seconds | minutes)
   go_back: go back | back up | undo | previous question
   start_over: (start | begin) (over | again) | restart | from the (start | beginning)
   cancel: cancel | never mind | nevermind | forget it | quit
@@ -175,6 +183,8 @@ words:
   # Before and between the dates of a range.
   range_start: [from, between]
   range_end: [to, until, till, through, and]
+  # Cues that every time slot has.
+  time_cues: [at, around]
   # The built-in commands that help mentions.
   suggested_commands: [repeat, go back, start over]
 
@@ -209,6 +219,7 @@ type_names:
 # What help suggests for each type.
 examples:
   date: [tomorrow, next Friday, the ninth of March]
+  past_date: ["the ninth of March, nineteen eighty"]
   time: [half past nine in the morning, five PM]
   number: [two, twelve]
   ordinal: [the second]

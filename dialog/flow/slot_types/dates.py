@@ -27,6 +27,21 @@ class DateType(BuiltinType):
         self._dates = language.type_grammar("date", written.location)
         self.own_words = _words_of(self._dates)
         super().__init__(options, language, written)
+        if options.prefer == "past" or options.year:
+            self.examples = list(map(str, language.pack.examples.get(Text("past_date"), [])))
+
+    def following(self, text: str, start: date, now: datetime) -> date | None:
+        """For words such as "the twelfth" or "Sunday", the first such day after `start`."""
+        written = _interpreted.__wrapped__(self._dates, text, now.date(), None)
+        if written and _names_a_weekday(self._dates, text, now.date()):
+            written = _interpreted.__wrapped__(self._dates, text, start, None)
+        elif not written or written[4:6] != "??":
+            return None
+        try:
+            day: date = self.checked(self._nearest(written, start + timedelta(days=1), "future"), now)
+        except RefusalError:
+            return None
+        return day
 
     def result(self, parse: Parse, now: datetime) -> Any:
         interpret = _interpreted.__wrapped__ if self.options.sensitive else _interpreted
