@@ -5,7 +5,7 @@ from math import inf
 from dialog.call.channel import Frame
 from dialog.manager.actions import Listen
 from dialog.manager.events import CallerEvent, Heard, Keyed, Silence
-from dialog.speech.recognizer import Recognizer
+from dialog.speech.recognizer import NO_MEANING, Interpreter, Recognizer
 
 # Seconds
 PAUSE_AFTER_ANSWER = 0.6
@@ -15,13 +15,19 @@ LONGEST_SPEECH = 30
 MAX_KEYS = 100
 
 
+def interpreter_for(listen: Listen) -> Interpreter | None:
+    meaning_of = listen.meaning_of
+    return meaning_of and (lambda text: meaning_of(text) or NO_MEANING)
+
+
 class Turn:
     """One wait for the caller. Frames go in until an event comes out."""
 
     def __init__(self, listen: Listen, recognizer: Recognizer) -> None:
         self._grammar, self._rules = listen.grammar, listen.keys
         self._recognizer = recognizer
-        self._decoding = recognizer.listen(listen.grammar)
+        self._interpret = interpreter_for(listen)
+        self._decoding = recognizer.listen(listen.grammar, self._interpret)
         self._silence_deadline = inf if listen.timeout is None else listen.timeout
         self._speech_deadline = self._key_deadline = inf
         self._keys = ""
@@ -48,7 +54,7 @@ class Turn:
         if heard := self._recognised():
             return heard
         # That was a click or a cough. The silence timer runs on.
-        self._decoding = self._recognizer.listen(self._grammar)
+        self._decoding = self._recognizer.listen(self._grammar, self._interpret)
         self._speech_deadline = inf
         return Silence() if now >= self._silence_deadline else None
 
@@ -74,4 +80,4 @@ class Turn:
         if result.status != "match":
             return Heard("", 0.0) if result.status == "nomatch" else None
         others = tuple(Heard(other.text, other.confidence) for other in result.alternatives)
-        return Heard(result.text, result.confidence, others)
+        return Heard(result.text, result.confidence, others, result.slots)

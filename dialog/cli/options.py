@@ -18,6 +18,13 @@ GrammarSource = Annotated[
 Rules = Annotated[list[str] | None, typer.Option("--rule", help="Activate only this rule. Repeatable.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Enforce the standards, and refuse dialects.")]
 Network = Annotated[bool, typer.Option("--network", help="Allow references to http and https addresses.")]
+Engine = Annotated[
+    Literal["sphinx", "neural"] | None, typer.Option(help="The recogniser. By default, sphinx or the flow's.")
+]
+Model = Annotated[
+    str | None, typer.Option(metavar="NAME", help="For neural: a CTC model's hub name or folder.")
+]
+Device = Annotated[str, typer.Option(help="For neural: cpu, cuda or mps.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 Now = Annotated[
     datetime | None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dialog.cli.options import GrammarSource, Json, Rules, print_json
+from dialog.cli.options import Device, Engine, GrammarSource, Json, Model, Rules, print_json
 from dialog.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,7 +17,9 @@ def recognize(
     source: GrammarSource,
     files: Annotated[list[str], typer.Argument(metavar="AUDIO...", help="Recordings, each of one turn.")],
     rules: Rules = None,
-    engine: Annotated[str, typer.Option(help="The recogniser.")] = "sphinx",
+    engine: Engine = None,
+    model: Model = None,
+    device: Device = "cpu",
     lexicon: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own pronunciations, in CMUdict's format.")
     ] = None,
@@ -29,7 +31,7 @@ def recognize(
 
     grammar = load_grammar(source, rules or ())
     grammar.check_tags()
-    recognizer = speech.load_recognizer(engine, lexicon)
+    recognizer = speech.load_recognizer(engine or "sphinx", lexicon, model, device)
     recognizer.listen(grammar)  # a grammar that cannot be heard is reported once, not for each file
     exit_status = 0
     for file in files:

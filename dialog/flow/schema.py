@@ -322,6 +322,9 @@ class FlowFile(Model):
     timezone: Text | None = None
     currency: Text | None = None
     grammars: Texts = []
+    engine: Annotated[Literal["sphinx", "neural"], ANY_CASE] = "sphinx"
+    model: Text | None = None
+    """For the neural engine: a CTC model's hub name, or its folder."""
     lexicon: Text | None = None
     actions: Text | None = None
     http: dict[Name, Endpoint] = {}

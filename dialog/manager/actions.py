@@ -1,5 +1,6 @@
 """What comes out of the manager: any number of `Say`, then one thing to wait for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,8 @@ class Listen:
     timeout: float | None  # seconds of silence, from the end of the prompt
     keys: KeyRules = KeyRules()
     sensitive: bool = False  # what the caller says or keys must not be shown or kept
+    meaning_of: Callable[[str], dict[str, Any]] | None = field(default=None, repr=False, compare=False)
+    """What words would mean as the answer, until the next event. Empty for a nomatch."""
 
 
 @dataclass(frozen=True)

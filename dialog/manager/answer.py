@@ -13,6 +13,7 @@ from dialog.manager.state import Candidate
 @dataclass(repr=False)  # its values may be sensitive
 class Answer:
     confidence: float = 1.0
+    slot_confidences: dict[str, float] = field(default_factory=dict)
     verdict: bool | None = None  # yes or no
     values: dict[str, Any] = field(default_factory=dict)
     alternatives: dict[str, list[Any]] = field(default_factory=dict)

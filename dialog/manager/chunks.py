@@ -29,6 +29,7 @@ def gather_chunks(context: Context, question: Question, answer: Answer) -> bool:
     try:
         answer.values[slot.name] = slot.type.checked(entered(context) + chunk.digits, context.state.now)
         answer.confidence = min([answer.confidence, *(each.confidence for each in frame.chunks)])
+        answer.slot_confidences = {}
         del answer.refusals[slot.name]
     except RefusalError as refusal:
         if isinstance(refusal, TooShortError) and not answer.is_whole and not answer.values:

@@ -27,6 +27,8 @@ class Heard:
     text: str = field(repr=False)
     confidence: float = 1.0
     alternatives: tuple["Heard", ...] = ()
+    slots: dict[str, float] = field(default_factory=dict)
+    """The confidence of each slot's value, where the recogniser is surer of it than of the whole."""
 
 
 @dataclass(frozen=True)

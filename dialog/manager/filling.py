@@ -67,7 +67,13 @@ class Filling:
         else:
             self._take_verdict()
         for name, value in self._changes.items():
-            self._change(name, value, confidence)
+            self._change(
+                name,
+                value,
+                confidence
+                if self._question.kind == "which"
+                else answer.slot_confidences.get(name, confidence),
+            )
         if answer.ends_list:
             self._close_lists()
         for name, refusal in answer.refusals.items():

@@ -85,6 +85,7 @@ def _best(heard: Heard, context: Context, question: Question) -> Answer:
         if hypothesis.confidence < least and not denied:
             break
         answer = understand(hypothesis.text, hypothesis.confidence, context, question)
+        answer.slot_confidences = hypothesis.slots
         was_denied = heard.confidence < 1 and any(
             _was_denied(context, *pair) for pair in answer.values.items()
         )

@@ -1,6 +1,7 @@
 """What every speech recogniser offers, and how to get one."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -10,6 +11,12 @@ from dialog.speech.audio import Samples, read_audio
 
 MAX_CONFIDENCE = 0.99  # only typed and keyed input is certain
 MIN_CONFIDENCE = 0.3  # a result below this is a nomatch
+MIN_ALTERNATIVE = 0.01
+ENGINES = ("sphinx", "neural")
+NO_MEANING = object()
+
+Interpreter = Callable[[str], Any]
+"""From words to their meaning, or to `NO_MEANING`."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class Word:
 
 @dataclass(frozen=True)
 class Recognition:
-    """`confidence` is the probability that `meaning` is right.
+    """`confidence` is the probability that `meaning` is right, and `slots` has that of each of its keys.
 
     `alternatives` are the runners-up, best first, each with a meaning of its own.
     """
@@ -41,6 +48,7 @@ class Recognition:
     confidence: float = 0.0
     alternatives: tuple[Alternative, ...] = ()
     words: tuple[Word, ...] = ()
+    slots: dict[str, float] = field(default_factory=dict)
 
 
 class Decoding(Protocol):
@@ -65,14 +73,43 @@ class Decoding(Protocol):
 
 
 class Recognizer(Protocol):
-    def listen(self, grammar: Grammar) -> Decoding:
-        """Starts a turn. The first turn with a grammar compiles it."""
+    def listen(self, grammar: Grammar, interpret: Interpreter | None = None) -> Decoding:
+        """Starts a turn. The first turn with a grammar compiles it. `interpret` replaces its tags."""
 
 
-def load_recognizer(engine: str = "sphinx", lexicon: Path | None = None) -> Recognizer:
-    """`lexicon` is a file of pronunciations in CMUdict's format, which outrank all others."""
-    if engine != "sphinx":
-        raise InputError(f"unknown engine '{engine}'; the engines are: sphinx")
+def interpreter_of(grammar: Grammar) -> Interpreter:
+    return lambda text: parse.meaning if (parse := grammar.parse(text)) else NO_MEANING
+
+
+def recognition_of(hypotheses: Sequence[Alternative], words: Sequence[Word]) -> Recognition:
+    """From hypotheses with distinct meanings, best first, whose confidences add up to at most 1."""
+    if not hypotheses or hypotheses[0].confidence < MIN_CONFIDENCE:
+        return Recognition("nomatch")
+    best, frames = hypotheses[0], [each for each in hypotheses if isinstance(each.meaning, dict)]
+    slots = {
+        name: min(MAX_CONFIDENCE, sum(each.confidence for each in frames if each.meaning.get(name) == value))
+        for name, value in (best.meaning.items() if isinstance(best.meaning, dict) else ())
+    }
+    others = tuple(each for each in hypotheses[1:] if each.confidence >= MIN_ALTERNATIVE)
+    confidence = min(MAX_CONFIDENCE, best.confidence)
+    return Recognition("match", best.text, best.meaning, confidence, others, tuple(words), slots)
+
+
+def load_recognizer(
+    engine: str = "sphinx", lexicon: Path | None = None, model: str | None = None, device: str = "cpu"
+) -> Recognizer:
+    """`lexicon` is a file of pronunciations in CMUdict's format, which outrank all others.
+
+    The neural engine also takes a CTC `model`, by hub name or folder, and a `device` such as `cuda`.
+    """
+    if engine not in ENGINES:
+        raise InputError(f"unknown engine '{engine}'; the engines are {' and '.join(ENGINES)}")
+    if engine == "neural":
+        from dialog.speech.neural import NeuralRecognizer
+
+        return NeuralRecognizer(lexicon, model, device)
+    if model or device != "cpu":
+        raise InputError("only the neural engine takes a model or a device; add --engine neural")
     from dialog.speech.sphinx import SphinxRecognizer
 
     return SphinxRecognizer(lexicon)

@@ -15,7 +15,16 @@ from dialog.speech.cepstra import FRAME_STEP, FrontEnd
 from dialog.speech.confidence import Fit, alternatives, confidence
 from dialog.speech.detection import Stretch, VoiceDetector
 from dialog.speech.lexicon import Lexicon
-from dialog.speech.recognizer import MIN_CONFIDENCE, Recognition, Word
+from dialog.speech.recognizer import (
+    MIN_CONFIDENCE,
+    NO_MEANING,
+    Alternative,
+    Interpreter,
+    Recognition,
+    Word,
+    interpreter_of,
+    recognition_of,
+)
 from dialog.speech.rivals import find_rivals
 from dialog.speech.sphinx_search import Search, Segment
 
@@ -32,7 +41,7 @@ class SphinxRecognizer:
         self._searches: dict[Grammar, Search] = {}  # least recently used first
         self._users: WeakValueDictionary[Search, SphinxDecoding] = WeakValueDictionary()
 
-    def listen(self, grammar: Grammar) -> "SphinxDecoding":
+    def listen(self, grammar: Grammar, interpret: Interpreter | None = None) -> "SphinxDecoding":
         _check_audible(grammar)
         search = self._searches.pop(grammar, None)
         if search is None or ((user := self._users.get(search)) and not user.finished):
@@ -40,13 +49,13 @@ class SphinxRecognizer:
         self._searches[grammar] = search
         if len(self._searches) > _KEPT_GRAMMARS:
             del self._searches[next(iter(self._searches))]
-        decoding = self._users[search] = SphinxDecoding(grammar, search)
+        decoding = self._users[search] = SphinxDecoding(grammar, search, interpret or interpreter_of(grammar))
         return decoding
 
 
 class SphinxDecoding:
-    def __init__(self, grammar: Grammar, search: Search) -> None:
-        self._grammar = grammar
+    def __init__(self, grammar: Grammar, search: Search, interpret: Interpreter) -> None:
+        self._grammar, self._interpret = grammar, interpret
         self._search = search
         self._detector = VoiceDetector()
         self._front_end = FrontEnd()
@@ -96,13 +105,12 @@ class SphinxDecoding:
         self._search.stop()
         spoken = self._search.best_path()
         text = " ".join(segment.word for segment in spoken)
-        parse = self._grammar.parse(text) if any(segment.known for segment in spoken) else None
-        if parse is None:
+        meaning = self._interpret(text) if any(segment.known for segment in spoken) else NO_MEANING
+        if meaning is NO_MEANING:
             return Recognition("nomatch")
         fit = self._fit(spoken)
         if confidence(fit) < MIN_CONFIDENCE:  # rivals could only lower it
             return Recognition("nomatch")
-        meaning = parse.meaning
         rivals = find_rivals(self._grammar, self._search, spoken, meaning)
         probability = confidence(fit, rivals)
         if probability < MIN_CONFIDENCE:
@@ -111,7 +119,9 @@ class SphinxDecoding:
             Word(word, max(0, self._times[start]) / RATE, (self._times[end - 1] + FRAME_STEP) / RATE)
             for word, start, end in spoken
         )
-        return Recognition("match", text, meaning, probability, alternatives(probability, rivals), words)
+        return recognition_of(
+            [Alternative(text, probability, meaning), *alternatives(probability, rivals)], words
+        )
 
     def _fit(self, spoken: list[Segment]) -> Fit:
         runs = [list(run) for known, run in groupby(spoken, lambda segment: segment.known) if known]
