@@ -76,6 +76,9 @@ class Recognizer(Protocol):
     def listen(self, grammar: Grammar, interpret: Interpreter | None = None) -> Decoding:
         """Starts a turn. The first turn with a grammar compiles it. `interpret` replaces its tags."""
 
+    def dictate(self, language_model: Path | None = None) -> Decoding:
+        """Starts a turn of free speech, whose meaning is its text. `language_model` is an ARPA file."""
+
 
 def interpreter_of(grammar: Grammar) -> Interpreter:
     return lambda text: parse.meaning if (parse := grammar.parse(text)) else NO_MEANING

@@ -19,6 +19,7 @@ from dialog.speech.recognizer import (
     MIN_CONFIDENCE,
     NO_MEANING,
     Alternative,
+    Decoding,
     Interpreter,
     Recognition,
     Word,
@@ -51,6 +52,11 @@ class SphinxRecognizer:
             del self._searches[next(iter(self._searches))]
         decoding = self._users[search] = SphinxDecoding(grammar, search, interpret or interpreter_of(grammar))
         return decoding
+
+    def dictate(self, language_model: Path | None = None) -> Decoding:
+        from dialog.speech.dictation import start_dictation
+
+        return start_dictation(self._lexicon, language_model)
 
 
 class SphinxDecoding:
