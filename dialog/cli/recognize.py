@@ -6,37 +6,50 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dialog.cli.options import Device, Engine, GrammarSource, Json, Model, Rules, print_json
+from dialog.cli.options import Device, Engine, Json, Model, Rules, print_json
 from dialog.errors import InputError
 
 if TYPE_CHECKING:
     from dialog.speech.recognizer import Recognition
 
+Lexicon = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Your own pronunciations, in CMUdict's format.")
+]
+Dictate = Annotated[bool, typer.Option("--dictate", help="Take down free speech, with no grammar.")]
+LanguageModel = Annotated[
+    Path | None, typer.Option("--lm", metavar="FILE", help="For --dictate: an n-gram model in ARPA format.")
+]
+
 
 def recognize(
-    source: GrammarSource,
-    files: Annotated[list[str], typer.Argument(metavar="AUDIO...", help="Recordings, each of one turn.")],
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[GRAMMAR] AUDIO...",
+            help="A grammar file or a built-in (unless you --dictate), then recordings, each of one turn.",
+        ),
+    ],
+    dictate: Dictate = False,
+    language_model: LanguageModel = None,
     rules: Rules = None,
     engine: Engine = None,
     model: Model = None,
     device: Device = "cpu",
-    lexicon: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Your own pronunciations, in CMUdict's format.")
-    ] = None,
+    lexicon: Lexicon = None,
     as_json: Json = False,
 ) -> None:
-    """Recognise recordings against a grammar and show their meanings."""
-    from dialog.grammar import load_grammar
-    from dialog.speech import recognizer as speech
+    """Recognise recordings against a grammar and show their meanings, or take down free speech."""
+    from dialog.lab.setup import Setup
 
-    grammar = load_grammar(source, rules or ())
-    grammar.check_tags()
-    recognizer = speech.load_recognizer(engine or "sphinx", lexicon, model, device)
-    recognizer.listen(grammar)  # a grammar that cannot be heard is reported once, not for each file
+    if not dictate and len(files) < 2:
+        raise InputError("give a grammar and then recordings, or add --dictate")
+    source, files = (None, files) if dictate else (files[0], files[1:])
+    setup = Setup(source, tuple(rules or ()), language_model, engine or "sphinx", model, device, lexicon)
+    hear = setup.load()
     exit_status = 0
     for file in files:
         try:
-            result = speech.recognize(grammar, file, recognizer)
+            result = hear(file)
         except InputError as error:
             print(f"error: {error}", file=sys.stderr)
             exit_status = 2

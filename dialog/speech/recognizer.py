@@ -98,6 +98,14 @@ def recognition_of(hypotheses: Sequence[Alternative], words: Sequence[Word]) -> 
     return Recognition("match", best.text, best.meaning, confidence, others, tuple(words), slots)
 
 
+def dictation_of(words: Sequence[Word], confidence: float) -> Recognition:
+    """Low confidence rejects nothing here: a long text is of use even with a wrong word in it."""
+    text = " ".join(word.word for word in words)
+    if not text:
+        return Recognition("nomatch")
+    return Recognition("match", text, text, min(MAX_CONFIDENCE, confidence), words=tuple(words))
+
+
 def load_recognizer(
     engine: str = "sphinx", lexicon: Path | None = None, model: str | None = None, device: str = "cpu"
 ) -> Recognizer:
@@ -122,7 +130,16 @@ def recognize(
     grammar: Grammar, audio: str | Path | Samples, recognizer: Recognizer | None = None
 ) -> Recognition:
     """Recognises a recording as one turn. For several, pass a recogniser, which keeps its grammars."""
-    samples = read_audio(audio) if isinstance(audio, str | Path) else audio
-    decoding = (recognizer or load_recognizer()).listen(grammar)
-    decoding.feed(samples)
+    return _decode((recognizer or load_recognizer()).listen(grammar), audio)
+
+
+def dictate(
+    audio: str | Path | Samples, recognizer: Recognizer | None = None, language_model: Path | None = None
+) -> Recognition:
+    """Takes down a recording of free speech. `language_model` is an ARPA file."""
+    return _decode((recognizer or load_recognizer()).dictate(language_model), audio)
+
+
+def _decode(decoding: Decoding, audio: str | Path | Samples) -> Recognition:
+    decoding.feed(read_audio(audio) if isinstance(audio, str | Path) else audio)
     return decoding.finish()

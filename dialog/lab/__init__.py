@@ -1,0 +1,1 @@
+"""Measuring how well grammars and recognisers do."""
