@@ -5,29 +5,31 @@ from math import inf
 from dialog.call.channel import Frame
 from dialog.manager.actions import Listen
 from dialog.manager.events import CallerEvent, Heard, Keyed, Silence
-from dialog.speech.recognizer import NO_MEANING, Interpreter, Recognizer
+from dialog.speech.recognizer import NO_MEANING, Decoding, Interpreter, Recognizer
 
 # Seconds
 PAUSE_AFTER_ANSWER = 0.6
 PAUSE_IN_MID_SENTENCE = 1.2
+PAUSE_IN_DICTATION = 1.5
 LONGEST_SPEECH = 30
+LONGEST_DICTATION = 120
 
 MAX_KEYS = 100
 
 
 def interpreter_for(listen: Listen) -> Interpreter | None:
     meaning_of = listen.meaning_of
-    return meaning_of and (lambda text: meaning_of(text) or NO_MEANING)
+    return (lambda text: meaning_of(text) or NO_MEANING) if meaning_of else None
 
 
 class Turn:
     """One wait for the caller. Frames go in until an event comes out."""
 
     def __init__(self, listen: Listen, recognizer: Recognizer) -> None:
-        self._grammar, self._rules = listen.grammar, listen.keys
+        self._listen, self._rules = listen, listen.keys
         self._recognizer = recognizer
-        self._interpret = interpreter_for(listen)
-        self._decoding = recognizer.listen(listen.grammar, self._interpret)
+        self._decoding = self._start_decoding()
+        self._longest = LONGEST_DICTATION if listen.dictates else LONGEST_SPEECH
         self._silence_deadline = inf if listen.timeout is None else listen.timeout
         self._speech_deadline = self._key_deadline = inf
         self._keys = ""
@@ -48,15 +50,20 @@ class Turn:
             return self._recognised() or Silence()
         if not self._decoding.speech_started:
             return Silence() if now >= self._silence_deadline else None
-        self._speech_deadline = min(self._speech_deadline, now + LONGEST_SPEECH)
+        self._speech_deadline = min(self._speech_deadline, now + self._longest)
         if now < self._speech_deadline and not self._has_paused():
             return None
         if heard := self._recognised():
             return heard
         # That was a click or a cough. The silence timer runs on.
-        self._decoding = self._recognizer.listen(self._grammar, self._interpret)
+        self._decoding = self._start_decoding()
         self._speech_deadline = inf
         return Silence() if now >= self._silence_deadline else None
+
+    def _start_decoding(self) -> Decoding:
+        if self._listen.dictates:
+            return self._recognizer.dictate(self._listen.language_model)
+        return self._recognizer.listen(self._listen.grammar, interpreter_for(self._listen))
 
     def _collect(self, frame: Frame, now: float) -> Keyed | None:
         for count, key in enumerate(frame.keys, 1):
@@ -71,9 +78,11 @@ class Turn:
 
     def _has_paused(self) -> bool:
         pause = self._decoding.trailing_silence
+        if self._listen.dictates:
+            return pause >= PAUSE_IN_DICTATION
         if pause < PAUSE_AFTER_ANSWER:
             return False
-        return pause >= PAUSE_IN_MID_SENTENCE or self._grammar.parse(self.partial) is not None
+        return pause >= PAUSE_IN_MID_SENTENCE or self._listen.grammar.parse(self.partial) is not None
 
     def _recognised(self) -> Heard | None:
         result = self._decoding.finish()

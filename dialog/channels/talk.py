@@ -18,6 +18,7 @@ from dialog.channels.recordings import RecordedCaller
 from dialog.errors import InputError
 from dialog.flow import Flow
 from dialog.speech.audio import Samples, read_audio
+from dialog.speech.dictation_model import load_language_model
 from dialog.speech.recognizer import load_recognizer
 from dialog.speech.voice import open_voice
 
@@ -29,20 +30,30 @@ def talk(
     *,
     audio: Sequence[Path | str] = (),
     record: Path | None = None,
-    engine: str = "sphinx",
+    engine: str | None = None,
+    model: str | None = None,
+    device: str = "cpu",
     now: datetime | None = None,
     input_device: str | None = None,
     output_device: str | None = None,
 ) -> Generator[CallEvent, None, None]:
-    """Runs one call over the microphone and speaker, or with `audio` as the turns: files, or "keys:12#"."""
+    """Runs one call over the microphone and speaker, or with `audio` as the turns: files, or "keys:12#".
+
+    `engine` and `model` replace the flow's.
+    """
     turns = [_read_turn(str(turn)) for turn in audio]  # a bad file shows before any action has run
     recordings = load_recordings(flow)
     files = [*recordings, *(turn for turn in audio if not str(turn).startswith(KEYS))]
     if record and record.exists() and any(record.samefile(path) for path in files):
         raise InputError(f"recording to {record} would overwrite a prompt or one of the caller's turns")
+    engine = engine or flow.settings.engine
+    # The flow's model is for its neural engine, and must not stand in the way of trying the other.
+    model = model or (flow.model if engine == "neural" else None)
+    if flow.language_model:
+        load_language_model(flow.language_model)  # a broken one shows before the call
     with ExitStack() as stack:
         voice = stack.enter_context(open_voice(flow.language.tag))
-        recognizer = load_recognizer(engine, flow.lexicon)
+        recognizer = load_recognizer(engine, flow.lexicon, model, device)
         caller = (
             RecordedCaller(turns)
             if turns

@@ -4,10 +4,21 @@ from typing import Annotated
 
 import typer
 
-from dialog.cli.options import Confirm, FlowPath, Initiative, Json, Now, print_json, results_only
+from dialog.cli.options import (
+    Confirm,
+    Device,
+    Engine,
+    FlowPath,
+    Initiative,
+    Json,
+    Model,
+    Now,
+    print_json,
+    results_only,
+)
 from dialog.errors import InputError
 
-Device = Annotated[str | None, typer.Option(metavar="DEVICE", help="Its number, or part of its name.")]
+SoundDevice = Annotated[str | None, typer.Option(metavar="DEVICE", help="Its number, or part of its name.")]
 
 
 def talk(
@@ -19,9 +30,11 @@ def talk(
         typer.Option(metavar="FILE...", help="The caller's turns, with no device: files, or keys:12#."),
     ] = None,
     record: Annotated[Path | None, typer.Option(metavar="OUT.wav", help="Record both sides.")] = None,
-    input_device: Device = None,
-    output_device: Device = None,
-    engine: Annotated[str, typer.Option(help="The recogniser.")] = "sphinx",
+    input_device: SoundDevice = None,
+    output_device: SoundDevice = None,
+    engine: Engine = None,
+    model: Model = None,
+    device: Device = "cpu",
     now: Now = None,
     confirm: Confirm = None,
     initiative: Initiative = None,
@@ -41,6 +54,8 @@ def talk(
             audio=[*(audio or ()), *(more_audio or ())],
             record=record,
             engine=engine,
+            model=model,
+            device=device,
             now=now,
             input_device=input_device,
             output_device=output_device,

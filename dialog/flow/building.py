@@ -61,7 +61,10 @@ class FormBuilder:
         sentences = [self._phrasebook.phrase([text], values) for text in spec.hear]
         commands = [*map(self._command, spec.commands), *self._commands]
         initiative = spec.initiative or self._file.initiative
-        return Form("form", spec, slots, initiative, sentences, commands, self._file.timeout)
+        form = Form("form", spec, slots, initiative, sentences, commands, self._file.timeout)
+        if (lone := form.lone_text_slot) and spec.ask and (initiative == "mixed" or not lone.spec.ask):
+            lone.spec = lone.spec.model_copy(update={"ask": spec.ask})
+        return form
 
     def _slot(
         self,

@@ -22,6 +22,9 @@ class Flow:
     settings: FlowFile
     language: Language
     timezone: tzinfo | None
+    model: str | None
+    """The neural engine's: a hub name, or a folder."""
+    language_model: Path | None
     lexicon: Path | None
     functions: dict[str, Callable[..., Any]]
     blocks: dict[str, list[Step]]

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from dialog.errors import InputError
 from dialog.flow import schema
-from dialog.flow.slot_types import RefusalError, Several, SlotType
+from dialog.flow.slot_types import RefusalError, Several, SlotType, TextType
 from dialog.flow.source import Text
 from dialog.flow.templates import Template
 from dialog.grammar import Grammar
@@ -49,6 +49,10 @@ class Slot:
     @property
     def is_list(self) -> bool:
         return self.spec.is_list or bool(self.spec.fields)
+
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.type, TextType)
 
     @property
     def is_required(self) -> bool:
@@ -98,6 +102,11 @@ class Form:
     timeout: float | None
     page: int = 0
     """How many items a choice reads at a time."""
+
+    @property
+    def lone_text_slot(self) -> Slot | None:
+        """The opening question of a form with nothing else to fill asks for this."""
+        return next((slot for slot in self.slots.values() if slot.is_text and len(self.slots) == 1), None)
 
     @property
     def options(self) -> list[Command]:

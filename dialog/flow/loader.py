@@ -47,6 +47,8 @@ def _assemble(path: Path, file: schema.FlowFile) -> Flow:
         settings=file,
         language=language,
         timezone=_timezone(file.timezone),
+        model=_model(file.model) if file.model else None,
+        language_model=beside_its_file(file.language_model) if file.language_model else None,
         lexicon=beside_its_file(file.lexicon) if file.lexicon else None,
         functions=load_functions(
             file, [part for part in parts if isinstance(part, schema.FunctionStep)], sensitive
@@ -60,6 +62,11 @@ def _assemble(path: Path, file: schema.FlowFile) -> Flow:
     for form in flow.forms.values():
         flow.vocabulary(form, ()).phrases.check_tags()
     return flow
+
+
+def _model(name: Text) -> str:
+    folder = beside_its_file(name)
+    return str(folder.absolute() if folder.is_dir() or name.startswith(".") else name)
 
 
 def _timezone(name: Text | None) -> tzinfo | None:

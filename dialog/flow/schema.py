@@ -325,6 +325,8 @@ class FlowFile(Model):
     engine: Annotated[Literal["sphinx", "neural"], ANY_CASE] = "sphinx"
     model: Text | None = None
     """For the neural engine: a CTC model's hub name, or its folder."""
+    language_model: Text | None = None
+    """For slots of type `text`: an n-gram model in ARPA format."""
     lexicon: Text | None = None
     actions: Text | None = None
     http: dict[Name, Endpoint] = {}

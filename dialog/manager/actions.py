@@ -59,6 +59,8 @@ class Listen:
     sensitive: bool = False  # what the caller says or keys must not be shown or kept
     meaning_of: Callable[[str], dict[str, Any]] | None = field(default=None, repr=False, compare=False)
     """What words would mean as the answer, until the next event. Empty for a nomatch."""
+    dictates: bool = False  # the answer is free speech, so `grammar` is not to be used
+    language_model: Path | None = None  # for dictation
 
 
 @dataclass(frozen=True)

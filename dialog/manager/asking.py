@@ -64,6 +64,8 @@ def listen(context: Context, timeout: float | None = None) -> None:
             key_rules(context, question),
             sensitive=_may_hear_secret(context),
             meaning_of=lambda text: meaning_of(text, context, question),
+            dictates=context.asks_for_text(question),
+            language_model=context.flow.language_model,
         )
     )
 

@@ -26,6 +26,10 @@ def next_question(context: Context, wanted: Question | None = None) -> Question 
             [n for n in urgent if n not in unfinished],
             tuple(n for n in carried if n not in unfinished),
         )
+        if context.asks_for_text(pending):  # an objection would be taken down as the text
+            final = context.flow.settings.thresholds.final
+            unsure = (name for name in carried if context.fills[name].confidence < final)
+            urgent += [name for name in unsure if context.form.slots[name].confirm != "echo"]
         return Question("confirm", tuple(urgent)) if urgent else replace(pending, carried=carried)
     if summary := _summarised(context):
         urgent = [name for name in urgent if context.fills[name].status == "new" or name not in summary]

@@ -47,6 +47,10 @@ class Context(Mapping[str, Any]):
     def asked(self, question: Question) -> Slot | None:
         return self.vocabulary.slots[question.target] if question.target else None
 
+    def asks_for_text(self, question: Question) -> bool:
+        slot = self.asked(question)
+        return bool(slot and slot.is_text)
+
     def items_of(self, slot: str) -> list[Any]:
         """The values that a slot took `from` a result."""
         frames = [self.frame, *(form.frame for form in reversed(self.state.position.finished))]

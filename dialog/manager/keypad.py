@@ -31,7 +31,7 @@ def key_rules(context: Context, question: Question) -> KeyRules:
 def _takes_entry(slot: Slot) -> bool:
     if isinstance(slot.type, ListedType):
         return any(value.isdigit() and len(value) > 1 for value in slot.type.values[:50])
-    return not slot.spec.from_ or slot.keypad is not None
+    return not (slot.spec.from_ or slot.is_text) or slot.keypad is not None
 
 
 def entered(context: Context) -> str:

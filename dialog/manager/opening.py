@@ -45,7 +45,8 @@ def open_form(context: Context, keep: bool = True) -> None:
         answer = Answer(min(fill.confidence for fill in handed.values()), values=values)
         carry_on(context, Filling(context, Question("opening"), answer).apply())
     elif not form.slots or (form.spec.ask and form.initiative == "mixed" and has_room and not parked):
-        ask(context, Question("opening"))
+        lone = form.lone_text_slot
+        ask(context, Question("slot", (lone.name,)) if lone else Question("opening"))
     else:
         carry_on(context)
 

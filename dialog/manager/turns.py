@@ -79,6 +79,10 @@ def _keyed(keys: str, context: Context, question: Question, terminator_may_follo
 def _best(heard: Heard, context: Context, question: Question) -> Answer:
     """The likeliest hypothesis that means something, and that the caller has not already denied."""
     least = context.flow.settings.thresholds.reject
+    if heard.confidence < least and context.asks_for_text(question):
+        # A long text is seldom right in every word, so it is confirmed instead of being rejected.
+        answer = understand(heard.text, heard.confidence, context, question)
+        return answer if answer.values else Answer()
     hypotheses = (heard, *heard.alternatives[:MAX_ALTERNATIVES])
     best = denied = Answer()
     for hypothesis in hypotheses:

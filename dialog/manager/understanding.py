@@ -7,6 +7,7 @@ from dialog.flow.forms import Slot
 from dialog.flow.pack import BUILT_IN_COMMANDS, LIST_WORDS, Keyword
 from dialog.flow.slot_types import RefusalError, Several
 from dialog.flow.vocabulary import Ordinal
+from dialog.grammar.words import split_words
 from dialog.manager.answer import Answer
 from dialog.manager.assignment import Assignment, holding
 from dialog.manager.context import Context
@@ -21,6 +22,9 @@ _CORRECTING = (Keyword.CORRECTION, Keyword.REPLACE, Keyword.CHANGE, Keyword.BUT)
 
 def understand(text: str, confidence: float, context: Context, question: Question) -> Answer:
     items = MentionReader(context, question).items(segment(text, context.vocabulary))
+    slot = context.asked(question)
+    if slot and slot.is_text and not _is_only_a_command(items):
+        items = [Mention({slot.name: text.strip()}, cued=True)] if split_words(text) else []
     opens_with_a_comma = bool(re.match(r"\W*\w+\s*[,.;!]", text))
     answer = answer_from(items, context, question, opens_with_a_comma)
     if not answer and (spelled := _spelled(text, context, question)):
@@ -33,6 +37,10 @@ def answer_from(
     items: list[Item], context: Context, question: Question, opens_with_a_comma: bool = False
 ) -> Answer:
     return _Understanding(context, question, opens_with_a_comma).of(items)
+
+
+def _is_only_a_command(items: list[Item]) -> bool:
+    return len(items) == 1 and (isinstance(items[0], Instruction) or items[0] in BUILT_IN_COMMANDS)
 
 
 def _spelled(text: str, context: Context, question: Question) -> Mention | None:

@@ -205,7 +205,7 @@ def test_a_silent_file_is_silence_and_then_the_caller_hangs_up(voxdialog, questi
         ("--audio a.wav --record ./a.wav", "would overwrite"),
         ("--audio a.wav --record question.yaml", "must end in .wav"),
         ("--audio a.wav --record nowhere/call.wav", "No such file or directory"),
-        ("--audio a.wav --engine steam", "unknown engine"),
+        ("--audio a.wav --engine steam", "steam"),
     ],
 )
 def test_unusable_input_stops_the_call_before_it_starts(voxdialog, question, tmp_path, arguments, message):

@@ -8,6 +8,7 @@ from dialog.flow.slot_types import builtin
 from dialog.flow.slot_types.base import RefusalError, Several, SlotType, TooShortError
 from dialog.flow.slot_types.dates import DateRangeType, DateType
 from dialog.flow.slot_types.listed import ListedType, Offer, OfferedType
+from dialog.flow.slot_types.text import TextType
 from dialog.flow.source import Text
 from dialog.grammar.rules import VOID, Reference
 
@@ -18,6 +19,7 @@ __all__ = [
     "RefusalError",
     "Several",
     "SlotType",
+    "TextType",
     "TooShortError",
     "slot_type",
 ]
@@ -48,15 +50,20 @@ def slot_type(
         kind = SlotType(phrasebook.rule(name, VOID))
     elif isinstance(spec.type, list):
         kind = ListedType(spec.type, phrasebook, language, plurals)
+    elif spec.type.lower() == TextType.name:
+        kind = TextType(phrasebook.rule(name, VOID))
+        if spec.hear:
+            raise InputError(f"slot '{name}' takes text only when asked, so it has no 'hear'", name.location)
     elif built_in := _BUILT_IN.get(spec.type.lower()):
         kind = (DateRangeType if spec.range and built_in is DateType else built_in)(spec, language, spec.type)
     elif "<" in spec.type:
         rule = phrasebook.phrase([spec.type])
         kind = SlotType(rule.body.rule if isinstance(rule.body, Reference) else rule)
     else:
-        others = f"; use a <rule>, a list of values, or {', '.join(_BUILT_IN)}"
+        names = [*_BUILT_IN, TextType.name]
+        others = f"; use a <rule>, a list of values, or {', '.join(names)}"
         raise InputError(
-            f"unknown type '{spec.type}'{did_you_mean(spec.type, _BUILT_IN) or others}", spec.type.location
+            f"unknown type '{spec.type}'{did_you_mean(spec.type, names) or others}", spec.type.location
         )
     for option in sorted(spec.model_fields_set & _OPTIONS - set(kind.OPTIONS)):
         raise InputError(f"'{option}' does not apply to the type of slot '{name}'", name.location)
