@@ -6,6 +6,7 @@ import sys
 import typer
 
 from dialog.cli import chat, grammar, init, parse, recognize, talk
+from dialog.cli.eval import evaluate
 from dialog.errors import InputError
 
 app = typer.Typer(
@@ -16,6 +17,7 @@ app = typer.Typer(
 )
 for command in (init.init, init.schema, talk.talk, chat.chat, parse.parse, recognize.recognize):
     app.command()(command)
+app.command("eval")(evaluate)
 app.add_typer(grammar.app, name="grammar")
 
 
