@@ -1,4 +1,4 @@
-"""What words would mean at the open question, without taking a turn. Recognisers weigh their guesses by it."""
+"""What words would mean at the open question, without taking a turn. Recognisers weigh guesses by it."""
 
 from typing import Any
 

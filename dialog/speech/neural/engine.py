@@ -1,0 +1,124 @@
+"""Turns on the neural engine. The model needs a whole utterance, so it runs when the caller pauses."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+from dialog.errors import InputError
+from dialog.grammar import Grammar
+from dialog.speech.audio import Samples
+from dialog.speech.detection import Stretch, VoiceDetector
+from dialog.speech.dictation_ctc import load_language_model, transcribe
+from dialog.speech.lexicon import Lexicon
+from dialog.speech.neural.acoustics import DEFAULT_MODEL, AcousticModel, load_model
+from dialog.speech.neural.confidence import averaged, weigh
+from dialog.speech.neural.letter_graph import LetterGraph
+from dialog.speech.neural.search import Search
+from dialog.speech.neural.spelling import Speller
+from dialog.speech.neural.utterance import Utterance
+from dialog.speech.recognizer import Interpreter, Recognition, dictation_of, interpreter_of, recognition_of
+
+_KEPT_GRAMMARS = 16
+_PAUSE = 0.2  # seconds, by when the voice detector has passed on all of the speech
+_NOT_WORTH_A_SECOND_LOOK, _SURE = 0.05, 0.9
+
+
+class NeuralRecognizer:
+    def __init__(self, lexicon: Path | None = None, model: str | None = None, device: str = "cpu") -> None:
+        self._lexicon = Lexicon(lexicon)
+        self._model = load_model(model or DEFAULT_MODEL, device)
+        self._is_english_only = model in (None, DEFAULT_MODEL)
+        self._search_for = lru_cache(_KEPT_GRAMMARS)(self._new_search)
+        self._language_model = lru_cache(2)(load_language_model)
+
+    def listen(self, grammar: Grammar, interpret: Interpreter | None = None) -> "NeuralDecoding":
+        search, meaning_of = self._search_for(grammar), interpret or interpreter_of(grammar)
+
+        def guess(turn: Utterance) -> str:
+            return next((sentence.text for sentence in search.sentences(turn.scores, whole=False)), "")
+
+        def conclude(turn: Utterance) -> Recognition:
+            sentences = search.sentences(turn.scores)
+            weighed = weigh(sentences, meaning_of)
+            if weighed and _NOT_WORTH_A_SECOND_LOOK < weighed[0][0].confidence < _SURE:
+                weighed = weigh(averaged(sentences, search.sentences(turn.scores_with_room())), meaning_of)
+            return recognition_of(
+                [each for each, _ in weighed], turn.timed(weighed[0][1].spans) if weighed else ()
+            )
+
+        return NeuralDecoding(self._model, guess, conclude)
+
+    def dictate(self, language_model: Path | None = None) -> "NeuralDecoding":
+        model, ngrams = self._model, self._language_model(language_model) if language_model else None
+
+        def guess(turn: Utterance) -> str:
+            return " ".join(word for word, _, _ in transcribe(turn.scores, model.tokens, model.blank)[0])
+
+        def conclude(turn: Utterance) -> Recognition:
+            spans, confidence = transcribe(turn.scores, model.tokens, model.blank, ngrams)
+            return dictation_of(turn.timed(spans), confidence)
+
+        return NeuralDecoding(model, guess, conclude)
+
+    def _new_search(self, grammar: Grammar) -> Search:
+        if grammar.mode == "dtmf":
+            raise InputError(
+                "this is a grammar of keys (DTMF), so speech cannot match it; try `voxdialog parse`"
+            )
+        if self._is_english_only and not (grammar.language or "en").lower().startswith("en"):
+            raise InputError(
+                f"the grammar is in '{grammar.language}'; name a CTC model of that language with --model"
+            )
+        speller = Speller(grammar, self._lexicon, set("".join(self._model.tokens)))
+        return Search(LetterGraph(grammar.word_graph, speller, self._model.tokens), self._model)
+
+
+class NeuralDecoding:
+    def __init__(
+        self,
+        model: AcousticModel,
+        guess: Callable[[Utterance], str],
+        conclude: Callable[[Utterance], Recognition],
+    ) -> None:
+        self._model, self._guess, self._conclude = model, guess, conclude
+        self._detector = VoiceDetector()
+        self._stretches: list[Stretch] = []
+        self._utterance: Utterance | None = None  # while it holds all the stretches
+        self._partial = ""
+        self._result: Recognition | None = None
+
+    @property
+    def speech_started(self) -> bool:
+        return self._detector.speech_started
+
+    @property
+    def trailing_silence(self) -> float:
+        return self._detector.trailing_silence
+
+    @property
+    def partial(self) -> str:
+        if self._result:
+            return self._result.text
+        if self._stretches and self._utterance is None and self.trailing_silence >= _PAUSE:
+            self._partial = self._guess(self._heard())
+        return self._partial
+
+    def feed(self, samples: Samples) -> None:
+        if self._result is None:
+            self._add(self._detector.feed(samples))
+
+    def finish(self) -> Recognition:
+        if self._result is None and self.speech_started:
+            self._add([self._detector.finish()])
+            self._result = self._conclude(self._heard())
+        self._result = self._result or Recognition("noinput")
+        return self._result
+
+    def _add(self, stretches: list[Stretch]) -> None:
+        if stretches := [stretch for stretch in stretches if len(stretch.samples)]:
+            self._stretches += stretches
+            self._utterance = None
+
+    def _heard(self) -> Utterance:
+        self._utterance = self._utterance or Utterance(self._stretches, self._model)
+        return self._utterance
