@@ -9,7 +9,7 @@ from dialog.errors import Location
 from dialog.grammar import ANY_WORD, Grammar, WordGraph
 from dialog.grammar.rules import Choice, Document, Expansion, Reference, Repeat, Rule, Token
 
-_CHANCE_OF_ANOTHER_PHRASE = 0.03
+_CHANCE_OF_ANOTHER_PHRASE = 0.3
 
 
 class PhraseLoop(Grammar):

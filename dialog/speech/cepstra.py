@@ -31,6 +31,10 @@ _USUAL_MEAN = np.array([0, 4, -3, 5, -4, 0, -4, -3, 0, -2, 0, -1, -1])
 _USUAL_MEAN_FRAMES = 30
 _LOOKAHEAD_FRAMES = 80
 
+_CLIFF_SIDES = (2400, 3400), (4400, 6000)
+_CLIFF_HEIGHT = 300
+_ROUNDING_POWER = 0.11  # a little over the 1/12 that rounding to 16 bits adds
+
 
 def _mel_filters() -> Frames:
     mels = np.linspace(np.log1p(130 / 700), np.log1p(6800 / 700), _BANDS + 2)
@@ -41,16 +45,18 @@ def _mel_filters() -> Frames:
     return filters
 
 
-def _cosine_transform() -> Frames:
-    orders = np.arange(_CEPSTRA)
-    cosines = np.cos(np.pi / _BANDS * np.outer(np.arange(_BANDS) + 0.5, orders))
+def _cosine_transform(bands: int, cepstra: int) -> Frames:
+    """From the lowest so many log bands to cepstra."""
+    orders = np.arange(cepstra)
+    cosines = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, orders))
     lifter = 1 + _LIFTER / 2 * np.sin(np.pi * orders / _LIFTER)
-    transform: Frames = cosines * np.sqrt(np.where(orders, 2, 1) / _BANDS) * lifter
-    return transform
+    return np.pad(cosines * np.sqrt(np.where(orders, 2, 1) / bands) * lifter, ((0, _BANDS - bands), (0, 0)))
 
 
 _FILTERS = _mel_filters()
-_TRANSFORM = _cosine_transform()
+_TRANSFORMS = {False: _cosine_transform(_BANDS, _CEPSTRA), True: _cosine_transform(19, 10)}
+TO_TELEPHONE = np.linalg.pinv(_TRANSFORMS[False]) @ _TRANSFORMS[True]
+"""From the model's cepstra to those of the bands below 3.8 kHz."""
 _NEIGHBOURS = np.abs(np.subtract.outer(np.arange(_BANDS), np.arange(_BANDS))) <= 4
 _SMOOTHING = _NEIGHBOURS / _NEIGHBOURS.sum(axis=0)
 
@@ -63,22 +69,25 @@ class FrontEnd:
         self._samples_seen = 0
         self._peak = 1.0
         self._trackers: tuple[Frames, Frames, Frames, Frames] | None = None
-        self._waiting = np.zeros((0, _CEPSTRA))
-        self._sum = np.zeros(_CEPSTRA)
-        self._count = 0
+        self._bands = np.zeros((0, _BANDS))
+        self._given = 0
 
-    def feed(self, samples: Samples, flush: bool) -> Frames:
+    def feed(self, samples: Samples, flush: bool, telephone: bool = False) -> Frames:
         """Cepstra less their mean so far. Unless flushed, the latest are held back for a better mean."""
-        fresh = self.cepstra(self._with_comfort_noise(samples))
-        self._sum += fresh.sum(axis=0)
-        self._count += len(fresh)
-        frames = np.concatenate([self._waiting, fresh])
-        ready = len(frames) if flush else max(0, len(frames) - _LOOKAHEAD_FRAMES)
-        self._waiting = frames[ready:]
-        mean = (self._sum + _USUAL_MEAN * _USUAL_MEAN_FRAMES) / (self._count + _USUAL_MEAN_FRAMES)
-        mean[0] = self._sum[0] / max(1, self._count)  # there is no usual loudness
-        normalised: Frames = frames[:ready] - mean
-        return normalised
+        self._bands = np.concatenate([self._bands, self._log_bands(self._with_comfort_noise(samples))])
+        start = self._given
+        self._given = max(start, len(self._bands) - (0 if flush else _LOOKAHEAD_FRAMES))
+        return self.normalised(telephone, slice(start, self._given))
+
+    def normalised(self, telephone: bool, span: slice = slice(None)) -> Frames:
+        """The cepstra of frames that were fed, less the mean of all."""
+        transform = _TRANSFORMS[telephone]
+        usual = _USUAL_MEAN @ TO_TELEPHONE if telephone else _USUAL_MEAN
+        total, count = self._bands.sum(axis=0) @ transform, len(self._bands)
+        mean = (total + usual * _USUAL_MEAN_FRAMES) / (count + _USUAL_MEAN_FRAMES)
+        mean[0] = total[0] / max(1, count)  # there is no usual loudness
+        cepstra: Frames = self._bands[span] @ transform - mean
+        return cepstra
 
     def _with_comfort_noise(self, samples: Samples) -> Frames:
         levels = samples[: len(samples) // FRAME_STEP * FRAME_STEP].reshape(-1, FRAME_STEP).std(axis=1)
@@ -90,16 +99,19 @@ class FrontEnd:
 
     def cepstra(self, samples: Frames) -> Frames:
         """Exactly what PocketSphinx's own front end gives."""
+        return self._log_bands(samples) @ _TRANSFORMS[False]
+
+    def _log_bands(self, samples: Frames) -> Frames:
         audio = np.concatenate([self._rest, samples])
         emphasised = audio[1:] - _PRE_EMPHASIS * audio[:-1]
         if len(emphasised) < len(_WINDOW):
             self._rest = audio
-            return np.zeros((0, _CEPSTRA))
+            return np.zeros((0, _BANDS))
         frames = sliding_window_view(emphasised, len(_WINDOW))[::FRAME_STEP]
         self._rest = audio[len(frames) * FRAME_STEP :]
         bands = np.abs(np.fft.rfft(frames * _WINDOW, _FFT_SIZE)) ** 2 @ _FILTERS + 1e-4
-        cepstra: Frames = np.log(bands * self._gains(bands) + 1e-4) @ _TRANSFORM
-        return cepstra
+        logs: Frames = np.log(bands * self._gains(bands) + 1e-4)
+        return logs
 
     def _gains(self, bands: Frames) -> Frames:
         """Noise suppression with temporal masking, after Kim and Stern's power-normalised cepstra."""
@@ -118,6 +130,20 @@ class FrontEnd:
         self._trackers = power, noise, floor, peak
         smoothed: Frames = gains.clip(1 / _MAX_GAIN, _MAX_GAIN) @ _SMOOTHING
         return smoothed
+
+
+def is_telephone_band(samples: Samples) -> bool:
+    """Whether the spectrum falls off a cliff at 4 kHz, as that of audio once sampled at 8 kHz does."""
+    window = np.hanning(_FFT_SIZE)
+    frames = np.pad(samples, (0, -len(samples) % _FFT_SIZE)).reshape(-1, _FFT_SIZE)
+    powers = np.abs(np.fft.rfft(frames * window)) ** 2 / (window @ window)
+    hertz = np.fft.rfftfreq(_FFT_SIZE, 1 / RATE)
+    below, above = (powers[:, (low < hertz) & (hertz < high)].mean(axis=1) for low, high in _CLIFF_SIDES)
+    # Most frames, not all: clipping, and the edges of digital silence, splash over the whole spectrum.
+    sounding = below > 0
+    return bool(
+        2 * np.sum(above[sounding] < below[sounding] / _CLIFF_HEIGHT + _ROUNDING_POWER) > sounding.sum()
+    )
 
 
 def _follow_troughs(envelope: Frames, level: Frames) -> Frames:

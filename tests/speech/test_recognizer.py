@@ -8,7 +8,7 @@ from pocketsphinx import Decoder
 from dialog.errors import InputError
 from dialog.grammar import ANY_WORD, Grammar, load_grammar, read_grammar
 from dialog.speech.audio import RATE, read_audio, resample
-from dialog.speech.cepstra import FrontEnd
+from dialog.speech.cepstra import FrontEnd, is_telephone_band
 from dialog.speech.recognizer import load_recognizer, recognize
 
 ORDER = {"coffeeDrink": "house coffee", "roast": "medium roast", "sugarAmount": "brown sugar"}
@@ -127,17 +127,34 @@ def test_a_loop_of_many_phrases(recognizer, order, yeses):
     assert [recognize(grammar, yes, recognizer).text for yes in yeses] == ["yes"] * len(yeses)
 
 
-def test_words_that_sound_alike_share_the_confidence(recognizer, yeses):
-    sure = recognize(jsgf("yes {1} | yess {1} | no {0}"), yeses[0], recognizer)
-    torn = recognize(jsgf("yes {1} | yess {2} | no {0}"), yeses[0], recognizer)
+@pytest.fixture(scope="module")
+def right(corpora):
+    return min((corpora / "speech/commands/audio").glob("right_*"))
+
+
+def test_words_that_sound_alike_share_the_confidence(recognizer, right):
+    sure = recognize(jsgf("right {1} | write {1} | left {0}"), right, recognizer)
+    torn = recognize(jsgf("right {1} | write {2} | left {0}"), right, recognizer)
     assert torn.confidence <= 0.5 < sure.confidence
     assert {torn.meaning, torn.alternatives[0].meaning} == {"1", "2"}
     assert "1" not in [other.meaning for other in sure.alternatives]
 
 
-def test_weights_settle_a_tie(recognizer, yeses):
-    for weights, expected in [((9, 1), "yes"), ((1, 9), "yess")]:
-        assert recognize(jsgf("/{}/ yes | /{}/ yess".format(*weights)), yeses[0], recognizer).text == expected
+def test_weights_settle_a_tie(recognizer, right):
+    for weights, expected in [((9, 1), "right"), ((1, 9), "write")]:
+        assert recognize(jsgf("/{}/ right | /{}/ write".format(*weights)), right, recognizer).text == expected
+
+
+def test_the_interpreter_decides_which_rivals_count(recognizer, right):
+    decoding = recognizer.listen(jsgf("right | write"), lambda text: {"side": "right", "spelling": text})
+    decoding.feed(read_audio(right))
+    slots = decoding.finish().slots
+    assert slots["side"] == pytest.approx(2 * slots["spelling"], abs=0.01)
+
+
+def test_telephone_audio_is_told_from_wideband(order):
+    assert not is_telephone_band(order)
+    assert is_telephone_band(resample(resample(order, RATE, 8000), 8000))
 
 
 def test_grammars_that_cannot_be_heard(recognizer):
@@ -167,7 +184,16 @@ def test_the_command_goes_on_past_a_broken_file(voxdialog, corpora, order_file, 
     done = voxdialog("recognize", corpora / "speech/coffee/grammar.jsgf", *files, "--json")
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert [row["status"] for row in rows] == ["match", "nomatch", "noinput"]
-    assert set(rows[0]) == {"file", "status", "text", "meaning", "confidence", "alternatives", "words"}
+    assert set(rows[0]) == {
+        "file",
+        "status",
+        "text",
+        "meaning",
+        "confidence",
+        "alternatives",
+        "words",
+        "slots",
+    }
     assert set(rows[0]["words"][0]) == {"word", "start", "end"}
     assert done.returncode == 2
     assert "broken.wav" in done.stderr

@@ -1,0 +1,97 @@
+"""One turn: searched while it is spoken, and once more at its end if the result is in doubt."""
+
+import numpy as np
+
+from dialog.speech.audio import RATE, Samples
+from dialog.speech.cepstra import FRAME_STEP, FrontEnd, is_telephone_band
+from dialog.speech.detection import Stretch, VoiceDetector
+from dialog.speech.recognizer import Interpreter, Recognition, Word, recognition_of
+from dialog.speech.sphinx.confidence import Evidence, gather_evidence
+from dialog.speech.sphinx.model import Floats
+from dialog.speech.sphinx.network import Network
+from dialog.speech.sphinx.scoring import CONTEXT, channel_offset, gaussians_for, with_context
+from dialog.speech.sphinx.search import Search
+
+_BATCH = RATE * 4 // 10  # samples decoded at a time, unless the speaker pauses sooner
+_HOPELESS, _SURE = 0.02, 0.9  # confidences between these earn a second search
+
+
+class SphinxDecoding:
+    def __init__(self, network: Network, interpret: Interpreter) -> None:
+        self.evidence: Evidence | None = None
+        """What the finished turn's confidence rests on."""
+        self._network, self._interpret = network, interpret
+        self._search = Search(network)
+        self._detector = VoiceDetector()
+        self._front_end = FrontEnd()
+        self._batch: list[Samples] = []
+        self._times: list[int] = []  # where each frame that was kept lies in the audio
+        self._telephone = False
+        self._unscored = np.zeros((0, 0))  # cepstra that wait for those after them
+        self._result: Recognition | None = None
+
+    @property
+    def speech_started(self) -> bool:
+        return self._detector.speech_started
+
+    @property
+    def trailing_silence(self) -> float:
+        return self._detector.trailing_silence
+
+    @property
+    def partial(self) -> str:
+        return self._result.text if self._result else self._search.partial()
+
+    def feed(self, samples: Samples) -> None:
+        for stretch in () if self._result else self._detector.feed(samples):
+            self._hear(stretch)
+
+    def finish(self) -> Recognition:
+        if self._result is None:
+            self._result = self._conclude() if self.speech_started else Recognition("noinput")
+        return self._result
+
+    def _hear(self, stretch: Stretch) -> None:
+        self._batch.append(stretch.samples)
+        self._times += range(stretch.start, stretch.start + len(stretch.samples), FRAME_STEP)
+        if not stretch.paused and sum(map(len, self._batch)) < _BATCH:
+            return
+        samples, self._batch = np.concatenate(self._batch), []
+        if len(samples) == len(self._times) * FRAME_STEP:  # the first batch decides
+            self._telephone = is_telephone_band(samples)
+        cepstra = self._front_end.feed(samples, stretch.paused, self._telephone)
+        if len(cepstra):
+            before = self._unscored if len(self._unscored) else cepstra[:1].repeat(CONTEXT, axis=0)
+            cepstra = np.concatenate([before, cepstra])
+            self._search.feed(self._score(with_context(cepstra)))
+            self._unscored = cepstra[-2 * CONTEXT :]
+
+    def _score(self, features: Floats) -> Floats:
+        return self._network.scorer.score(features, gaussians_for(self._telephone))
+
+    def _conclude(self) -> Recognition:
+        self._hear(self._detector.finish())
+        evidence = gather_evidence(self._search, self._interpret)
+        if evidence and _HOPELESS < evidence.hypotheses()[0].confidence < _SURE:
+            evidence = gather_evidence(self._search_again(evidence), self._interpret) or evidence
+        self.evidence = evidence
+        if evidence is None:
+            return Recognition("nomatch")
+        words = [
+            Word(word, max(0, self._times[start]) / RATE, (self._times[end - 1] + FRAME_STEP) / RATE)
+            for word, start, end in evidence.path.words
+        ]
+        return recognition_of(evidence.hypotheses(), words)
+
+    def _search_again(self, first: Evidence) -> Search:
+        """With the cepstra fitted to this voice and microphone, going by what the first search heard."""
+        network, states = self._network, first.path.states
+        cepstra = self._front_end.normalised(self._telephone)
+        features = with_context(np.pad(cepstra, ((CONTEXT, CONTEXT), (0, 0)), "edge"))
+        spoken = np.flatnonzero(network.in_word[states])
+        senones = network.scorer.senones[network.columns[states[spoken]]]
+        for _ in range(2):
+            features[:, 0] += channel_offset(features[spoken], senones, gaussians_for(self._telephone))
+        search = Search(network)
+        search.feed(self._score(features))
+        return search
