@@ -25,6 +25,10 @@ Model = Annotated[
     str | None, typer.Option(metavar="NAME", help="For neural: a CTC model's hub name or folder.")
 ]
 Device = Annotated[str, typer.Option(help="For neural: cpu, cuda or mps.")]
+VoiceName = Annotated[
+    str | None,
+    typer.Option("--voice", metavar="NAME", help="A Piper voice's name or file, in place of the flow's."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object per line.")]
 Now = Annotated[
     datetime | None,

@@ -25,6 +25,8 @@ class Flow:
     model: str | None
     """The neural engine's: a hub name, or a folder."""
     language_model: Path | None
+    voice: str | None
+    """A Piper voice's name, or its file."""
     lexicon: Path | None
     functions: dict[str, Callable[..., Any]]
     blocks: dict[str, list[Step]]

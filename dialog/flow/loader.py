@@ -49,6 +49,7 @@ def _assemble(path: Path, file: schema.FlowFile) -> Flow:
         timezone=_timezone(file.timezone),
         model=_model(file.model) if file.model else None,
         language_model=beside_its_file(file.language_model) if file.language_model else None,
+        voice=_voice(file.voice) if file.voice else None,
         lexicon=beside_its_file(file.lexicon) if file.lexicon else None,
         functions=load_functions(
             file, [part for part in parts if isinstance(part, schema.FunctionStep)], sensitive
@@ -67,6 +68,10 @@ def _assemble(path: Path, file: schema.FlowFile) -> Flow:
 def _model(name: Text) -> str:
     folder = beside_its_file(name)
     return str(folder.absolute() if folder.is_dir() or name.startswith(".") else name)
+
+
+def _voice(name: Text) -> str:
+    return str(beside_its_file(name).absolute() if name.lower().endswith(".onnx") else name)
 
 
 def _timezone(name: Text | None) -> tzinfo | None:

@@ -327,6 +327,8 @@ class FlowFile(Model):
     """For the neural engine: a CTC model's hub name, or its folder."""
     language_model: Text | None = None
     """For slots of type `text`: an n-gram model in ARPA format."""
+    voice: Text | None = None
+    """A Piper voice: its name, such as en_US-ljspeech-medium, or its .onnx file."""
     lexicon: Text | None = None
     actions: Text | None = None
     http: dict[Name, Endpoint] = {}
@@ -340,6 +342,8 @@ class FlowFile(Model):
     initiative: Initiative = "mixed"
     thresholds: Thresholds = Field(default_factory=Thresholds)
     keypad: Keypad = Field(default_factory=Keypad)
+    half_duplex: bool = False
+    """Speech does not interrupt prompts."""
     max_failures: Annotated[int, Field(ge=1, le=100)] = 3
     timeout: Seconds = 6
     """Seconds of silence that count as no answer."""

@@ -2,7 +2,6 @@
 
 import io
 import pickle
-import re
 import subprocess
 import sys
 import threading
@@ -14,29 +13,29 @@ import soundfile
 
 from dialog.errors import InputError
 from dialog.speech.audio import RATE, Samples, resample
+from dialog.speech.voice_text import plain_text, trimmed
 
 WORKER = Path(__file__).with_name("voice_worker.py")
-MAX_CHARACTERS = 20_000  # about twenty minutes of speech
-AUDIBLE = 50  # of 32,768
+NOISE_LEVEL = 50  # of 32,768
 
 
 class Pyttsx3Voice:
-    """eSpeak NG on Linux, the system's voices on macOS and Windows. One thread uses it at a time."""
+    """eSpeak NG on Linux, the system's voices on macOS and Windows. Threads take turns."""
 
     def __init__(self, language: str, deadline: float = 30) -> None:
         self._language = language
         self._deadline = deadline
+        self._turn = threading.Lock()
         self._worker = self._start_worker()
 
     def speak(self, text: str, sensitive: bool = False) -> Samples:
-        if len(text) > MAX_CHARACTERS:
-            which = "a sensitive prompt" if sensitive else f"the prompt '{text[:40]}...'"
-            raise InputError(f"{which} is over the limit of {MAX_CHARACTERS} characters")
-        text = _without_markup(text)
+        text = plain_text(text, sensitive)
         if not text:
             return np.zeros(0, np.int16)
-        samples, rate = soundfile.read(io.BytesIO(self._sound_file(text)), dtype="int16", always_2d=True)
-        return _trimmed(resample(samples[:, 0], rate, RATE))
+        with self._turn:
+            sound_file = self._sound_file(text)
+        samples, rate = soundfile.read(io.BytesIO(sound_file), dtype="int16", always_2d=True)
+        return trimmed(resample(samples[:, 0], rate, RATE), NOISE_LEVEL)
 
     def close(self) -> None:
         """The worker leaves when its input ends, which also happens if this process is killed."""
@@ -79,14 +78,3 @@ class Pyttsx3Voice:
         finally:
             watchdog.cancel()
         return answer
-
-
-def _without_markup(text: str) -> str:
-    """Control characters and `[[` are commands to eSpeak and macOS; a leading `<` starts XML on Windows."""
-    printable = "".join(character if character.isprintable() else " " for character in text)
-    return re.sub(r"^[\s<]+|\[(?=\[)", "", printable).strip()
-
-
-def _trimmed(samples: Samples) -> Samples:
-    audible = np.flatnonzero((samples > AUDIBLE) | (samples < -AUDIBLE))
-    return samples[audible[0] : audible[-1] + 1] if len(audible) else samples[:0]
