@@ -2,6 +2,8 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -119,3 +121,39 @@ def test_the_cache_drops_the_prompt_used_longest_ago(voice):
     cached.speak("Where to, 3?")
     assert cached.speak("Where to, 1?") is first
     assert cached.speak("Where to, 2?") is not second
+
+
+def test_threads_share_a_voice(voice):
+    texts = ["Yes.", "From York, to Leeds, on Tuesday."] * 6
+    with open_voice() as shared, ThreadPoolExecutor(6) as pool:
+        sounds = list(pool.map(shared.speak, texts))
+    assert sounds[0] is sounds[2]
+    for text, sound in zip(texts, sounds, strict=True):
+        assert len(sound) / RATE == pytest.approx(seconds(voice, text), rel=0.1)
+
+
+def test_a_synthesis_does_not_hold_up_a_cached_prompt(voice):
+    started, release = threading.Event(), threading.Event()
+
+    class Stalling:
+        def speak(self, text, sensitive=False):
+            if text == "Slow":
+                started.set()
+                assert release.wait(20)
+            return voice.speak(text)
+
+    cached = CachedVoice(Stalling())
+    ready = cached.speak("Ready")
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(cached.prepare, "Slow")
+        started.wait(20)
+        assert cached.speak("Ready") is ready
+        release.set()
+        assert slow.result()
+
+
+def test_preparing_never_pushes_a_prompt_out(voice):
+    cached = CachedVoice(voice, max_seconds=1.5 * seconds(voice, "Where to, 1?"))
+    first = cached.speak("Where to, 1?")
+    assert not cached.prepare("Where to, 2?")
+    assert cached.speak("Where to, 1?") is first
