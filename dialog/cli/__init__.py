@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from dialog.cli import chat, grammar, init, parse, recognize, talk
+from dialog.cli import chat, grammar, init, parse, recognize, serve, talk
 from dialog.cli.eval import evaluate
 from dialog.errors import InputError
 
@@ -15,7 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (init.init, init.schema, talk.talk, chat.chat, parse.parse, recognize.recognize):
+for command in (init.init, init.schema, talk.talk, serve.serve, chat.chat, parse.parse, recognize.recognize):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(grammar.app, name="grammar")

@@ -1,0 +1,1 @@
+"""Calls over a WebSocket, and the browser page that makes them."""

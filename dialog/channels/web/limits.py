@@ -1,0 +1,28 @@
+"""How much one caller, and all of them together, may ask of the server."""
+
+import time
+from dataclasses import dataclass
+
+MAX_MESSAGE_BYTES = 2**20
+MAX_TEXT = 1000  # characters of a typed turn
+MAX_UNSENT = 2000  # messages that wait for a caller who does not read them
+
+
+@dataclass(frozen=True)
+class Limits:
+    calls: int
+    minutes: float
+
+
+class Allowance:
+    """A token bucket."""
+
+    def __init__(self, per_second: float, burst: float) -> None:
+        self._per_second, self._burst = per_second, burst
+        self._left, self._checked = burst, time.monotonic()
+
+    def covers(self, amount: float = 1) -> bool:
+        now = time.monotonic()
+        self._left = min(self._burst, self._left + (now - self._checked) * self._per_second) - amount
+        self._checked = now
+        return self._left >= 0

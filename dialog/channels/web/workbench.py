@@ -1,0 +1,100 @@
+"""Keeps the latest version of a flow that loads, and tells designers of each save."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from dialog.channels.web.outline import jumps_of, outline
+from dialog.channels.web.service import Service
+from dialog.errors import InputError
+from dialog.flow.fields import beside_its_file
+
+logger = logging.getLogger("voxdialog")
+
+POLL_SECONDS = 0.3
+LINES_AROUND_ERROR = 3
+
+_Stamps = dict[Path, tuple[int, int] | None]
+
+
+class Workbench:
+    def __init__(self, load: Callable[[], Service]) -> None:
+        self._load = load
+        self.service = load()
+        self._error: InputError | None = None
+        self._stamps = _stamps(self._files())
+        self.changed = asyncio.Event()
+        """Is set once, and then replaced."""
+
+    def describe(self) -> dict[str, Any]:
+        flow = self.service.flow
+        return {
+            "event": "flow",
+            "file": str(flow.path),
+            "blocks": [asdict(block) for block in outline(flow)],
+            "commands": [asdict(jump) for jump in jumps_of(flow.settings.commands)],
+            "slots": list(flow.slots),
+            "error": self._error and _describe_error(self._error),
+        }
+
+    async def watch(self) -> None:
+        seen = self._stamps
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            seen, before = _stamps(self._stamps), seen
+            if seen == before != self._stamps:  # an editor may save in several steps
+                await asyncio.to_thread(self._reload)
+                # A file that was saved again during the reload must still count as changed.
+                self._stamps = {path: seen.get(path, now) for path, now in _stamps(self._files()).items()}
+                changed, self.changed = self.changed, asyncio.Event()
+                changed.set()
+
+    def _reload(self) -> None:
+        try:
+            self.service, self._error = self._load(), None
+        except Exception as error:  # no save may end the watching
+            self._error = error if isinstance(error, InputError) else InputError(repr(error))
+            logger.error("error: %s", self._error)
+
+    def _files(self) -> set[Path]:
+        flow, settings = self.service.flow, self.service.flow.settings
+        names = [
+            *settings.grammars,
+            settings.actions,
+            settings.pack,
+            settings.lexicon,
+            settings.language_model,
+        ]
+        files = {flow.path, *self.service.recordings}
+        files.update(beside_its_file(name) for name in names if isinstance(name, str))
+        if self._error:
+            files.add(flow.path.parent)  # a missing file may appear
+            if self._error.location:
+                files.add(Path(self._error.location.file))
+        return files
+
+
+def _stamps(files: Iterable[Path]) -> _Stamps:
+    stamps: _Stamps = dict.fromkeys(files)
+    for path in stamps:
+        with suppress(OSError):
+            found = path.stat()
+            stamps[path] = found.st_mtime_ns, found.st_size
+    return stamps
+
+
+def _describe_error(error: InputError) -> dict[str, Any]:
+    place, excerpt = error.location, []
+    if place and place.line:
+        with suppress(OSError):
+            lines = Path(place.file).read_text("utf-8-sig", errors="replace").split("\n")
+            excerpt = [
+                {"number": number, "text": text[:300], "wrong": number == place.line}
+                for number, text in enumerate(lines, 1)
+                if abs(number - place.line) <= LINES_AROUND_ERROR
+            ]
+    return {"message": error.message, "place": str(place or ""), "excerpt": excerpt}
