@@ -18,6 +18,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dialog import Conversation, load_flow
+from dialog.call.turns import interpreter_for
 from dialog.grammar import load_grammar
 from dialog.speech.audio import read_audio
 from dialog.speech.recognizer import MIN_CONFIDENCE
@@ -28,8 +30,9 @@ CORPORA = Path(os.environ.get("VOXDIALOG_CORPORA", Path(__file__).parents[2] / "
 SNRS = range(6, 25, 3)
 # A name for the trials, their grammar, their recordings, and a step through those.
 SETS = [
-    ("coffee", "coffee", "coffee", 4),
+    ("coffee", "coffee", "coffee", 7),
     ("noise", "coffee", "coffee", 1),
+    ("flow", "coffee", "coffee", 3),
     ("commands", "commands", "commands", 1),
     ("digits", "digits", "digits", 1),
     ("phone-digits", "phone-digits", "phone-digits", 2),
@@ -40,7 +43,7 @@ SETS = [
     ("off-topic", "digits", "coffee", 15),
     ("off-topic", "letters", "wake", 9),
     ("off-topic", "dates", "letters", 9),
-    ("off-topic", "commands", "phone-digits", 11),
+    ("off-topic", "commands", "phone-digits", 23),
 ]
 RIDGE = 0.1
 
@@ -64,11 +67,15 @@ def run_trials(every: int, scratch: Path) -> Iterator[Trial]:
         folder = CORPORA / "speech" / recordings
         dates = topic == "dates"
         grammar = load_grammar("builtin:grammar/date" if dates else folder.with_name(topic) / "grammar.jsgf")
+        interpret = None
+        if group == "flow":
+            *_, listen = Conversation(load_flow(flow_of(folder, scratch))).respond(None)
+            grammar, interpret = listen.grammar, interpreter_for(listen)
         for number, line in enumerate((folder / "cases.jsonl").read_text().splitlines()[:: step * every]):
             case = json.loads(line)
             file = (folder / case["audio"]).resolve()
             half = zlib.crc32(speaker_of(case).encode()) % 2
-            decoding = recognizer.listen(grammar)
+            decoding = recognizer.listen(grammar, interpret)
             decoding.feed(
                 read_audio(with_noise(file, SNRS[number % len(SNRS)], scratch) if group == "noise" else file)
             )
@@ -79,15 +86,20 @@ def run_trials(every: int, scratch: Path) -> Iterator[Trial]:
             yield Trial(group, half, meaning is not None, decoding.evidence, right)
 
 
+def flow_of(folder: Path, scratch: Path) -> Path:
+    """A form with the slots and values of a set's labels, and no sentence patterns."""
+    frames = [json.loads(line)["meaning"] or {} for line in (folder / "cases.jsonl").read_text().splitlines()]
+    names = sorted({name for frame in frames for name in frame})
+    slots = {name: {"type": sorted({frame[name] for frame in frames if name in frame})} for name in names}
+    file = scratch / "flow.yaml"
+    file.write_text(json.dumps({"flows": {"main": [{"form": {"ask": "Yes?", "slots": slots}}]}}))
+    return file
+
+
 def speaker_of(case: dict[str, Any]) -> str:
     """Or the recording, where the set does not say."""
     name = Path(case["audio"]).stem
     return case.get("speaker") or (name.split("_")[1] if "_nohash_" in name else name)
-
-
-def shares(evidence: Evidence, scale: float) -> Numbers:
-    odds = np.exp([-guess.margin / scale for guess in evidence.guesses])
-    return odds / odds.sum()
 
 
 def fit(trials: list[Trial]) -> tuple[Numbers, float]:
@@ -98,8 +110,8 @@ def fit(trials: list[Trial]) -> tuple[Numbers, float]:
         np.array([right for _, right in heard]),
     )
     fits = []
-    for scale in range(4, 21):
-        share = np.array([shares(evidence, scale)[0] for evidence, _ in heard])
+    for scale in range(2, 21):
+        share = np.array([evidence.shares(scale)[0] for evidence, _ in heard])
         weights = np.zeros(signs.shape[1])
         for _ in range(60):  # Fisher scoring
             fitting = 1 / (1 + np.exp(-(signs @ weights).clip(-20, 20)))
@@ -121,7 +133,7 @@ def report(trials: list[Trial]) -> None:
     def confidence(trial: Trial) -> float:
         weights, scale = fits[trial.half]
         return (
-            shares(trial.evidence, scale)[0] / (1 + np.exp(-weights @ trial.evidence.signs))
+            trial.evidence.shares(scale)[0] / (1 + np.exp(-weights @ trial.evidence.signs))
             if trial.evidence
             else 0
         )

@@ -54,8 +54,10 @@ def _cosine_transform(bands: int, cepstra: int) -> Frames:
 
 
 _FILTERS = _mel_filters()
-_TRANSFORMS = {False: _cosine_transform(_BANDS, _CEPSTRA), True: _cosine_transform(19, 10)}
-TO_TELEPHONE = np.linalg.pinv(_TRANSFORMS[False]) @ _TRANSFORMS[True]
+TO_CEPSTRA = _cosine_transform(_BANDS, _CEPSTRA)
+TO_BANDS = np.linalg.pinv(TO_CEPSTRA)
+_TO_TELEPHONE_CEPSTRA = _cosine_transform(19, 10)
+TO_TELEPHONE = TO_BANDS @ _TO_TELEPHONE_CEPSTRA
 """From the model's cepstra to those of the bands below 3.8 kHz."""
 _NEIGHBOURS = np.abs(np.subtract.outer(np.arange(_BANDS), np.arange(_BANDS))) <= 4
 _SMOOTHING = _NEIGHBOURS / _NEIGHBOURS.sum(axis=0)
@@ -70,6 +72,7 @@ class FrontEnd:
         self._peak = 1.0
         self._trackers: tuple[Frames, Frames, Frames, Frames] | None = None
         self._bands = np.zeros((0, _BANDS))
+        self._powers: list[Frames] = []
         self._given = 0
 
     def feed(self, samples: Samples, flush: bool, telephone: bool = False) -> Frames:
@@ -81,13 +84,13 @@ class FrontEnd:
 
     def normalised(self, telephone: bool, span: slice = slice(None)) -> Frames:
         """The cepstra of frames that were fed, less the mean of all."""
-        transform = _TRANSFORMS[telephone]
-        usual = _USUAL_MEAN @ TO_TELEPHONE if telephone else _USUAL_MEAN
-        total, count = self._bands.sum(axis=0) @ transform, len(self._bands)
-        mean = (total + usual * _USUAL_MEAN_FRAMES) / (count + _USUAL_MEAN_FRAMES)
-        mean[0] = total[0] / max(1, count)  # there is no usual loudness
-        cepstra: Frames = self._bands[span] @ transform - mean
-        return cepstra
+        cepstra = self._bands @ (_TO_TELEPHONE_CEPSTRA if telephone else TO_CEPSTRA)
+        return cepstra[span] - channel_mean(cepstra)
+
+    @property
+    def noisy_bands(self) -> Frames:
+        """The log bands of all frames so far, before noise suppression."""
+        return np.log(np.concatenate(self._powers))
 
     def _with_comfort_noise(self, samples: Samples) -> Frames:
         levels = samples[: len(samples) // FRAME_STEP * FRAME_STEP].reshape(-1, FRAME_STEP).std(axis=1)
@@ -99,7 +102,7 @@ class FrontEnd:
 
     def cepstra(self, samples: Frames) -> Frames:
         """Exactly what PocketSphinx's own front end gives."""
-        return self._log_bands(samples) @ _TRANSFORMS[False]
+        return self._log_bands(samples) @ TO_CEPSTRA
 
     def _log_bands(self, samples: Frames) -> Frames:
         audio = np.concatenate([self._rest, samples])
@@ -110,6 +113,7 @@ class FrontEnd:
         frames = sliding_window_view(emphasised, len(_WINDOW))[::FRAME_STEP]
         self._rest = audio[len(frames) * FRAME_STEP :]
         bands = np.abs(np.fft.rfft(frames * _WINDOW, _FFT_SIZE)) ** 2 @ _FILTERS + 1e-4
+        self._powers.append(bands)
         logs: Frames = np.log(bands * self._gains(bands) + 1e-4)
         return logs
 
@@ -130,6 +134,14 @@ class FrontEnd:
         self._trackers = power, noise, floor, peak
         smoothed: Frames = gains.clip(1 / _MAX_GAIN, _MAX_GAIN) @ _SMOOTHING
         return smoothed
+
+
+def channel_mean(cepstra: Frames) -> Frames:
+    usual = _USUAL_MEAN if cepstra.shape[1] == _CEPSTRA else _USUAL_MEAN @ TO_TELEPHONE
+    total = cepstra.sum(axis=0)
+    mean: Frames = (total + usual * _USUAL_MEAN_FRAMES) / (len(cepstra) + _USUAL_MEAN_FRAMES)
+    mean[0] = total[0] / max(1, len(cepstra))  # there is no usual loudness
+    return mean
 
 
 def is_telephone_band(samples: Samples) -> bool:

@@ -11,8 +11,10 @@ from dialog.speech.sphinx.model import STATES, Floats, english_model
 from dialog.speech.sphinx.network import SILENCE
 from dialog.speech.sphinx.search import Path, Search
 
-_MAX_RIVALS = 16  # sentences whose meaning is worked out
+_MAX_RIVALS = 32  # sentences whose meaning is worked out
 _FREE_PHONE_COST = 6.0
+_SHORT_ANSWER_WORDS = 3
+_LONG_WORD_PHONES = 4
 _USUAL_SILENT_FRAMES = 25  # in the margins that the voice detector leaves
 
 
@@ -28,21 +30,29 @@ class Signs(NamedTuple):
     phones: float  # log of their number
     slowest_pace: float  # log of the frames for each phone, in the most drawn-out word
     unknown: float  # the share of the speech that wildcards took
+    compensated: float  # 1 if the model was fitted to noise, which narrows all differences
+    # A flow's loop of phrases can string short words along any speech. Both are 0 for other grammars.
+    chain: float  # log of the number of words past the first few
+    scraps: float  # that, times the share of the speech that is not in long words
 
 
 # Fitted by benchmarks/calibrate_sphinx.py.
 WEIGHTS = Signs(
-    constant=-1.95,
-    shortfall=-2.33,
-    worst_shortfall=-0.06,
-    pause_shortfall=-1.59,
-    clarity=0.74,
-    coverage=4.67,
-    phones=0.69,
-    slowest_pace=-1.21,
-    unknown=0.0,
+    constant=0.01,
+    shortfall=-2.34,
+    worst_shortfall=-0.05,
+    pause_shortfall=-1.24,
+    clarity=0.51,
+    coverage=4.51,
+    phones=0.51,
+    slowest_pace=-1.65,
+    unknown=-1.53,
+    compensated=0.56,
+    chain=-0.63,
+    scraps=-2.29,
 )
-MARGIN_SCALE = 11  # nats that make a rival e times less likely
+MARGIN_SCALE = 7  # nats that make a rival e times less likely
+_MARGIN_POWER = 0.7  # below 1, to allow for the rare sound that the model gets badly wrong
 
 
 class Guess(NamedTuple):
@@ -56,17 +66,21 @@ class Evidence(NamedTuple):
     signs: Signs
     guesses: list[Guess]  # the best first, each with a meaning of its own
 
+    def shares(self, scale: float) -> list[float]:
+        """How the guesses divide the chance that one of them is right."""
+        odds = [math.exp(-((guess.margin / scale) ** _MARGIN_POWER)) for guess in self.guesses]
+        return [own / sum(odds) for own in odds]
+
     def hypotheses(self) -> list[Alternative]:
         fit = (1 + math.tanh(np.dot(WEIGHTS, self.signs) / 2)) / 2
-        odds = [math.exp(-guess.margin / MARGIN_SCALE) for guess in self.guesses]
         return [
-            Alternative(guess.text, fit * own / sum(odds), guess.meaning)
-            for guess, own in zip(self.guesses, odds, strict=True)
+            Alternative(guess.text, fit * share, guess.meaning)
+            for guess, share in zip(self.guesses, self.shares(MARGIN_SCALE), strict=True)
             if guess.meaning is not NO_MEANING
         ]
 
 
-def gather_evidence(search: Search, interpret: Interpreter) -> Evidence | None:
+def gather_evidence(search: Search, interpret: Interpreter, compensated: bool = False) -> Evidence | None:
     """None if the best path means nothing."""
     path = search.best_path()
     if path is None or not any(word.known for word in path.words):
@@ -78,10 +92,10 @@ def gather_evidence(search: Search, interpret: Interpreter) -> Evidence | None:
         meaning = interpret(text)
         if all(meaning != guess.meaning for guess in guesses):
             guesses.append(Guess(text, meaning, margin))
-    return Evidence(path, _signs(search, path), guesses)
+    return Evidence(path, _signs(search, path, compensated), guesses)
 
 
-def _signs(search: Search, path: Path) -> Signs:
+def _signs(search: Search, path: Path, compensated: bool) -> Signs:
     network, plain = search.network, search.plain_likelihoods()
     free = _free_phone_scores(plain)
     behind = free - path.likelihoods
@@ -91,6 +105,7 @@ def _signs(search: Search, path: Path) -> Signs:
     shortfalls = np.array([behind[word.start : word.end].sum() for word in words])
     spoken, paused = network.in_word[path.states], network.in_pause[path.states]
     silence = plain[:, english_model().phones[SILENCE]].max(axis=1)
+    chain = math.log1p(max(0, len(path.words) - _SHORT_ANSWER_WORDS)) if network.loops else 0
     return Signs(
         constant=1,
         shortfall=shortfalls.sum() / frames.sum(),
@@ -101,6 +116,9 @@ def _signs(search: Search, path: Path) -> Signs:
         phones=math.log(phones.sum()),
         slowest_pace=math.log((frames / (phones + 1)).max()),
         unknown=1 - spoken.sum() / (~paused).sum(),
+        compensated=compensated,
+        chain=chain,
+        scraps=chain * (1 - frames[phones >= _LONG_WORD_PHONES].sum() / (~paused).sum()),
     )
 
 

@@ -1,6 +1,7 @@
 """One turn: searched while it is spoken, and once more at its end if the result is in doubt."""
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from dialog.speech.audio import RATE, Samples
 from dialog.speech.cepstra import FRAME_STEP, FrontEnd, is_telephone_band
@@ -9,11 +10,13 @@ from dialog.speech.recognizer import Interpreter, Recognition, Word, recognition
 from dialog.speech.sphinx.confidence import Evidence, gather_evidence
 from dialog.speech.sphinx.model import Floats
 from dialog.speech.sphinx.network import Network
-from dialog.speech.sphinx.scoring import CONTEXT, channel_offset, gaussians_for, with_context
+from dialog.speech.sphinx.noise import compensate, is_noisy
+from dialog.speech.sphinx.scoring import CONTEXT, channel_offset, features_of, gaussians_for, with_context
 from dialog.speech.sphinx.search import Search
 
 _BATCH = RATE * 4 // 10  # samples decoded at a time, unless the speaker pauses sooner
-_HOPELESS, _SURE = 0.02, 0.9  # confidences between these earn a second search
+_HOPELESS, _SURE = 0.02, 0.95  # confidences between these earn a second search
+_THREADS = ThreadpoolController()  # on matrices this small, more than one would only spin
 
 
 class SphinxDecoding:
@@ -43,12 +46,14 @@ class SphinxDecoding:
         return self._result.text if self._result else self._search.partial()
 
     def feed(self, samples: Samples) -> None:
-        for stretch in () if self._result else self._detector.feed(samples):
-            self._hear(stretch)
+        with _THREADS.limit(limits=1, user_api="blas"):
+            for stretch in () if self._result else self._detector.feed(samples):
+                self._hear(stretch)
 
     def finish(self) -> Recognition:
         if self._result is None:
-            self._result = self._conclude() if self.speech_started else Recognition("noinput")
+            with _THREADS.limit(limits=1, user_api="blas"):
+                self._result = self._conclude() if self.speech_started else Recognition("noinput")
         return self._result
 
     def _hear(self, stretch: Stretch) -> None:
@@ -73,7 +78,7 @@ class SphinxDecoding:
         self._hear(self._detector.finish())
         evidence = gather_evidence(self._search, self._interpret)
         if evidence and _HOPELESS < evidence.hypotheses()[0].confidence < _SURE:
-            evidence = gather_evidence(self._search_again(evidence), self._interpret) or evidence
+            evidence = self._search_again(evidence) or evidence
         self.evidence = evidence
         if evidence is None:
             return Recognition("nomatch")
@@ -83,15 +88,18 @@ class SphinxDecoding:
         ]
         return recognition_of(evidence.hypotheses(), words)
 
-    def _search_again(self, first: Evidence) -> Search:
-        """With the cepstra fitted to this voice and microphone, going by what the first search heard."""
+    def _search_again(self, first: Evidence) -> Evidence | None:
+        """Fitted to this voice and microphone, going by what the first search heard, and to the noise."""
         network, states = self._network, first.path.states
-        cepstra = self._front_end.normalised(self._telephone)
-        features = with_context(np.pad(cepstra, ((CONTEXT, CONTEXT), (0, 0)), "edge"))
+        features = features_of(self._front_end.normalised(self._telephone))
         spoken = np.flatnonzero(network.in_word[states])
         senones = network.scorer.senones[network.columns[states[spoken]]]
         for _ in range(2):
             features[:, 0] += channel_offset(features[spoken], senones, gaussians_for(self._telephone))
+        likelihoods, bands = self._score(features), self._front_end.noisy_bands
+        noisy = not self._telephone and is_noisy(bands)
+        if noisy:
+            likelihoods = (likelihoods + network.scorer.score(*compensate(bands))) / 2
         search = Search(network)
-        search.feed(self._score(features))
-        return search
+        search.feed(likelihoods)
+        return gather_evidence(search, self._interpret, noisy)

@@ -20,7 +20,7 @@ NO_WORD = -1
 # Costs are in nats of acoustic log-likelihood.
 GRAMMAR_WEIGHT = 6.5
 _BRANCHING_COST = 120.0
-_MAX_WORD_COST = 45.0
+_MIN_WORD_COST, _MAX_WORD_COST = 10.0, 45.0
 _ONE_PHONE_DISCOUNT = 0.25  # or any click before "e" would make it "b"
 _SILENCE_COST = 5.0
 _NOISE_COST = 30.0
@@ -33,7 +33,7 @@ class Network:
 
     def __init__(self, graph: WordGraph, sounds: Mapping[str, list[Phones]]) -> None:
         model, phones = english_model(), _PhoneGraph(graph, sounds)
-        self.words = phones.words
+        self.words, self.loops = phones.words, graph.again is not None
         self.lengths = {word: len(ways[0]) for word, ways in sounds.items()}
         senones = model.senones[phones.rows].ravel()
         self.scorer = Scorer(senones)
@@ -226,6 +226,5 @@ def _ways(arcs: list[Arc], sounds: Mapping[str, list[Phones]], numbers: Mapping[
 
 def _word_cost(lengths: list[int]) -> float:
     """The more and the shorter the words to choose from, the likelier that one fits by chance."""
-    return (
-        min(_MAX_WORD_COST, _BRANCHING_COST * math.log(len(lengths)) / fmean(lengths) ** 2) if lengths else 0
-    )
+    branching = _BRANCHING_COST * math.log(len(lengths)) / fmean(lengths) ** 2 if lengths else 0
+    return min(_MAX_WORD_COST, max(_MIN_WORD_COST, branching))

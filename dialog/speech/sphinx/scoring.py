@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from dialog.speech.cepstra import TO_TELEPHONE, Frames
 from dialog.speech.sphinx.model import STATES, STREAMS, Floats, Indices, english_model
@@ -14,14 +13,13 @@ _DOUBT_FRAMES = 10
 _OFFSET = 45.0  # brings log densities into the range where float32 can exponentiate them
 _LOWEST = -50.0
 _CHUNK = 100  # frames whose densities fit the processor's cache
-_THREADS = ThreadpoolController()
 
 
 class Gaussians:
     """The model's Gaussians, as polynomials in the features."""
 
-    def __init__(self, means: Floats, variances: Floats) -> None:
-        self.means, self.variances = means, variances
+    def __init__(self, means: Floats | Frames, variances: Floats | Frames) -> None:
+        self.means, self.variances = means, variances = means.astype(np.float32), variances.astype(np.float32)
         constant = _OFFSET - (means**2 / variances + np.log(2 * np.pi * variances)).sum(3, keepdims=True) / 2
         self._terms = np.concatenate(
             [-0.5 / variances, means / variances, constant], axis=3, dtype=np.float32
@@ -46,6 +44,11 @@ def with_context(cepstra: Frames) -> Floats:
     """The three streams, for all but the `CONTEXT` frames at either end."""
     slopes = cepstra[4:] - cepstra[:-4]
     return np.stack([cepstra[CONTEXT:-CONTEXT], slopes[1:-1], slopes[2:] - slopes[:-2]], 1, dtype=np.float32)
+
+
+def features_of(cepstra: Frames) -> Floats:
+    """The three streams of a whole turn."""
+    return with_context(np.pad(cepstra, ((CONTEXT, CONTEXT), (0, 0)), "edge"))
 
 
 def channel_offset(features: Floats, senones: Indices, gaussians: Gaussians) -> Floats:
@@ -91,8 +94,7 @@ class Scorer:
     def score(self, features: Floats, gaussians: Gaussians) -> Floats:
         """Log-likelihoods by frame and column."""
         chunks = np.split(features, range(_CHUNK, len(features), _CHUNK))
-        with _THREADS.limit(limits=1):  # on matrices this small, more threads only spin
-            return np.concatenate([self._score_chunk(chunk, gaussians) for chunk in chunks])
+        return np.concatenate([self._score_chunk(chunk, gaussians) for chunk in chunks])
 
     def _score_chunk(self, features: Floats, gaussians: Gaussians) -> Floats:
         powers = powers_of(features)

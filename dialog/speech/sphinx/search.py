@@ -9,9 +9,8 @@ from dialog.grammar import ANY_WORD
 from dialog.speech.sphinx.model import STATES, Floats, Indices
 from dialog.speech.sphinx.network import NO_WORD, Network
 
-RIVAL_MARGIN = 80.0  # nats behind the best sentence, beyond which another is of no interest
-
-_BEAM = 130.0
+_RIVAL_MARGIN = 70.0  # nats behind the best sentence, beyond which another is of no interest
+_BEAM = 150.0
 _MAX_TOKENS = 2000
 
 
@@ -138,7 +137,7 @@ class Search:
                 losers = (network.targets[frame.edges] == network.targets[edges[time]]).nonzero()[0]
                 scores = frame.scores
             for loser, margin in zip(losers.tolist(), (scores[token] - scores[losers]).tolist(), strict=True):
-                if margin < RIVAL_MARGIN:
+                if margin < _RIVAL_MARGIN:
                     words = self._words_before(time, loser, known) + own[said[time] :]
                     margins[words] = min(margin, margins.get(words, margin))
         ranked = sorted(margins, key=margins.__getitem__)
