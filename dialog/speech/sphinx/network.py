@@ -32,7 +32,7 @@ class Network:
     """States that each take a frame, and edges in order of their source. The last source is the start."""
 
     def __init__(self, graph: WordGraph, sounds: Mapping[str, list[Phones]]) -> None:
-        model, phones = english_model(), _PhoneGraph(graph, sounds)
+        model, phones = english_model(), _PhoneGraph(_with_one_ending(graph), sounds)
         self.words, self.loops = phones.words, graph.again is not None
         self.lengths = {word: len(ways[0]) for word, ways in sounds.items()}
         senones = model.senones[phones.rows].ravel()
@@ -211,9 +211,22 @@ class _PhoneGraph:
                     self.links += [(end, head, way.word, True, way.cost + extra) for end in ends]
 
 
+def _with_one_ending(graph: WordGraph) -> WordGraph:
+    """Each ending of a loop is linked to all of its first words, so it must have few."""
+    if graph.again is None or 0 in graph.finals:
+        return graph
+    end, finals = len(graph.arcs), graph.finals
+    arcs = [
+        [arc for arc in leaving if graph.arcs[arc.target]]
+        + [Arc(word, end, cost + finals[target]) for word, target, cost in leaving if target in finals]
+        for leaving in graph.arcs
+    ]
+    return WordGraph([*arcs, []], {end: 0.0}, graph.again)
+
+
 def _ways(arcs: list[Arc], sounds: Mapping[str, list[Phones]], numbers: Mapping[str, int]) -> list[_Way]:
     """The cheapest first, so that a shared phone costs what its cheapest word does."""
-    word_cost = _word_cost([len(sounds[arc.word][0]) for arc in arcs if arc.word != ANY_WORD])
+    word_cost = _word_cost([len(sounds[word][0]) for word in {arc.word for arc in arcs} - {ANY_WORD}])
     ways = []
     for word, target, cost in arcs:
         total = cost * GRAMMAR_WEIGHT + word_cost + (_UNKNOWN_WORD_COST if word == ANY_WORD else 0)
