@@ -7,7 +7,7 @@ READY := .venv/.ready
 install: $(READY)
 
 run: $(READY)
-	$(BIN)/voxdialog talk flows/trains/flow.yaml
+	$(BIN)/voxdialog serve flows/trains/flow.yaml
 
 chat: $(READY)
 	$(BIN)/voxdialog chat flows/trains/flow.yaml

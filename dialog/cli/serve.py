@@ -17,7 +17,7 @@ def serve(
         list[str] | None, typer.Option(metavar="ORIGIN", help="A site that may embed a call. Repeatable.")
     ] = None,
     half_duplex: Annotated[
-        bool, typer.Option("--half-duplex", help="Do not listen while a prompt plays.")
+        bool, typer.Option("--half-duplex", help="Speech does not interrupt prompts.")
     ] = False,
     max_calls: Annotated[int, typer.Option(min=1, help="Calls at once.")] = 50,
     max_minutes: Annotated[float, typer.Option(min=0.01, help="The longest call.")] = 30,

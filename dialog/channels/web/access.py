@@ -50,8 +50,8 @@ class Access:
         return None
 
     def is_designer(self, request: HTTPConnection) -> bool:
-        host = _HOST.fullmatch(request.headers.get("host", "").lower())
-        return bool(self.has_designer and host and is_loopback(host["name"]) and _is_same_origin(request))
+        is_relayed = "forwarded" in request.headers or "x-forwarded-for" in request.headers
+        return self.has_designer and _is_same_origin(request) and not is_relayed
 
     def headers(self, path: str) -> dict[str, str]:
         ancestors = " ".join(self.origins) if path == "/embed" else ""

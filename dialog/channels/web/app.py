@@ -1,6 +1,7 @@
 """The server's routes."""
 
 import asyncio
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -23,6 +24,7 @@ STATIC = Path(__file__).with_name("static")
 
 
 def create_app(workbench: Workbench, access: Access, limits: Limits) -> Starlette:
+    mimetypes.add_type("text/javascript", ".js")  # some Windows registries say text/plain
     site = _Site(workbench, access, limits)
     routes = [
         Route("/", site.page),

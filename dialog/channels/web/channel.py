@@ -41,13 +41,11 @@ class Playback:
         self._prompts: deque[_Prompt] = deque()
         self._finished = self._played = self._busy_until = 0
 
-    def add(self, length: int, now: int) -> bool:
-        """Whether this prompt breaks a silence."""
+    def add(self, length: int, now: int) -> None:
         with self._lock:
             start = max(now, self._busy_until)
             self._prompts.append(_Prompt(start, length))
             self._busy_until = start + length
-            return start == now
 
     def clear(self) -> None:
         with self._lock:
@@ -80,12 +78,17 @@ class RemoteChannel:
         self._unread = _SILENCE[:0]
         # When the last frame ended. It counts samples, as an echo is found only if `played` keeps step.
         self._clock = now()
-        self._lags: deque[int] = deque(maxlen=50)
+        self._lags: deque[int] = deque(maxlen=100)
         self._last_arrival: int | None = None  # None during a gap
         self._typing_until = 0
         self._has_microphone = self._hung_up = False
-        self.reply_delay = 0.0
-        """Seconds from the last frame read to the start of the latest reply."""
+        self._heard_at = self._clock  # when the last frame was there to be read
+        self._replied_at: int | None = None
+
+    @property
+    def reply_delay(self) -> float:
+        """Seconds from the last frame to the first sound after it, or until now if there was none."""
+        return ((self._replied_at or self._now()) - self._heard_at) / RATE
 
     def receive(self, samples: Samples) -> None:
         if len(samples):
@@ -113,8 +116,8 @@ class RemoteChannel:
         now = self._now()
         for start in range(0, len(samples), LONGEST_MESSAGE):
             self._send_audio(samples[start : start + LONGEST_MESSAGE].astype("<i2").tobytes())
-        if self._playback.add(len(samples), now):
-            self.reply_delay = max(0, now - self._clock) / RATE
+        self._playback.add(len(samples), now)
+        self._replied_at = self._replied_at or now
 
     def clear(self) -> None:
         self._playback.clear()
@@ -127,6 +130,7 @@ class RemoteChannel:
             return None
         samples, self._unread = self._unread[:FRAME], self._unread[FRAME:]
         self._clock += FRAME
+        self._replied_at = None
         keys, text = self._entries.popleft() if self._entries else ("", "")
         patient = not self._has_microphone or self._clock < self._typing_until
         return Frame(samples, self._playback.played_by(self._clock), keys, text=text, patient=patient)
@@ -136,13 +140,13 @@ class RemoteChannel:
         try:
             arrival = self._arrivals.get(timeout=max(0, due - self._now()) / RATE)
         except queue.Empty:
-            self._last_arrival = None
+            self._last_arrival, self._heard_at = None, due
             self._unread = np.concatenate([self._unread, _SILENCE[len(self._unread) :]])
             return
         if arrival:
-            samples, arrived = arrival
+            samples, self._heard_at = arrival
             self._unread = np.concatenate([self._unread, samples])
-            self._keep_time(arrived)
+            self._keep_time(self._heard_at)
 
     def _keep_time(self, arrived: int) -> None:
         """Sets the clock only when it is plainly wrong: audio from the future, or audio that stays late."""

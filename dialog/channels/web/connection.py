@@ -13,7 +13,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from dialog.channels.web.channel import RemoteChannel
 from dialog.channels.web.inbox import Inbox
 from dialog.channels.web.limits import MAX_UNSENT
-from dialog.channels.web.report import Message, Reporter
+from dialog.channels.web.report import Message, Reporter, WatchedConversation
 from dialog.channels.web.service import Service
 from dialog.errors import InputError
 
@@ -78,7 +78,7 @@ class Connection:
 
     def _converse(self) -> None:
         try:
-            conversation = self._service.new_conversation()
+            conversation = WatchedConversation(self._service.flow, self._service.settings.now)
             reporter = Reporter(conversation, self._channel, self._for_designer)
             with closing(self._service.run(conversation, self._channel)) as events:
                 for message in filter(None, map(reporter.message_for, events)):

@@ -1,20 +1,32 @@
 """A call's events as the JSON messages of `/call`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from dialog.call.conversation import Conversation, Reply
 from dialog.call.events import CallEvent, Exchange, Hearing, Replying, Retracted
 from dialog.channels.web.channel import RemoteChannel
-from dialog.manager.actions import Say
+from dialog.manager.actions import End, Listen, Say
 from dialog.manager.events import CallerEvent, Heard, Keyed, Silence
 
 Message = dict[str, Any]
 
 
+class WatchedConversation(Conversation):
+    """Notes whether the next answer is sensitive, so that the page can hide it as it is typed."""
+
+    awaits_secret = False
+
+    def respond(self, *args: Any, **options: Any) -> Iterator[Say | Listen | End]:
+        for action in super().respond(*args, **options):
+            self.awaits_secret = isinstance(action, Listen) and action.sensitive
+            yield action
+
+
 class Reporter:
     """Only a designer is told of the flow's insides, under `design`."""
 
-    def __init__(self, conversation: Conversation, channel: RemoteChannel, for_designer: bool) -> None:
+    def __init__(self, conversation: WatchedConversation, channel: RemoteChannel, for_designer: bool) -> None:
         self._conversation, self._channel, self._for_designer = conversation, channel, for_designer
         self._caller: CallerEvent | None = None
         self._had_given_up = False
@@ -30,7 +42,7 @@ class Reporter:
             case Say() if event.text:
                 return {"event": "say", "text": event.shown}
             case Hearing(text):
-                return {"event": "hearing", "text": text}
+                return {"event": "hearing", "text": _legible(text)}
             case Heard() | Keyed() | Silence():
                 self._caller = event
                 return {"event": "heard", **_turn(event)}
@@ -46,9 +58,7 @@ class Reporter:
 
     def _state(self, reply: Reply) -> Message:
         state = reply.as_json()
-        flow, stack = self._conversation.flow, self._conversation.manager.state.position.stack
-        form = flow.forms.get(stack[-1].address)
-        sensitive = bool(form and flow.sensitive.intersection(form.slots))
+        sensitive = self._conversation.awaits_secret
         return {name: state[name] for name in ("values", "asking", "confirming")} | {"sensitive": sensitive}
 
     def _design(self, replying: Replying) -> Message:
@@ -78,13 +88,18 @@ class Reporter:
             case Keyed():
                 return "This question does not take those keys."
             case Heard(text=""):
-                closest = f" The closest was “{replying.guess}”." if replying.guess else ""
+                guess = _legible(replying.guess)
+                closest = f" The closest was “{guess}”." if guess.strip("… ") else ""
                 return f"The speech fitted no phrase of this question well enough.{closest}"
             case Heard(confidence=confidence) if confidence < least:
                 return f"The confidence of {confidence:.0%} is below the flow's threshold of {least:.0%}."
             case Heard():
                 return "Those words are no answer or command here."
         return None
+
+
+def _legible(guess: str) -> str:
+    return guess.replace("<unk>", "…")
 
 
 def _turn(event: Heard | Keyed | Silence) -> Message:

@@ -49,7 +49,7 @@ class Voices(ExitStack):
 
 class Service:
     def __init__(self, flow: Flow, settings: CallSettings, voices: Voices) -> None:
-        self.flow, self._settings = flow, settings
+        self.flow, self.settings = flow, settings
         self.recordings = load_recordings(flow)
         if flow.language_model:
             load_language_model(flow.language_model)  # a broken one shows before any call
@@ -57,13 +57,10 @@ class Service:
         threading.Thread(target=prepare_prompts, args=[flow, self._voice], daemon=True).start()
         self._idle = deque(self._warmed(self._new_recognizer()) for _ in range(WARM_RECOGNIZERS))
 
-    def new_conversation(self) -> Conversation:
-        return Conversation(self.flow, self._settings.now)
-
     def run(self, conversation: Conversation, channel: Channel) -> Generator[CallEvent, None, None]:
         with self._borrow_recognizer() as recognizer:
             yield from run_call(
-                conversation, channel, recognizer, self._voice, self.recordings, self._settings.half_duplex
+                conversation, channel, recognizer, self._voice, self.recordings, self.settings.half_duplex
             )
 
     @contextmanager
@@ -79,9 +76,9 @@ class Service:
             self._idle.append(recognizer)
 
     def _new_recognizer(self) -> Recognizer:
-        engine = self._settings.engine or self.flow.settings.engine
-        model = self._settings.model or (self.flow.model if engine == "neural" else None)
-        return load_recognizer(engine, self.flow.lexicon, model, self._settings.device)
+        engine = self.settings.engine or self.flow.settings.engine
+        model = self.settings.model or (self.flow.model if engine == "neural" else None)
+        return load_recognizer(engine, self.flow.lexicon, model, self.settings.device)
 
     def _warmed(self, recognizer: Recognizer) -> Recognizer:
         forms = (form for form in self.flow.forms.values() if form.kind != "choice")  # its items come later

@@ -71,6 +71,8 @@ class Workbench:
         ]
         files = {flow.path, *self.service.recordings}
         files.update(beside_its_file(name) for name in names if isinstance(name, str))
+        rules = (rule for form in flow.forms.values() for rule in flow.vocabulary(form, ()).phrases.rules)
+        files.update(map(Path, {rule.document.file for rule in rules}))  # those that grammars import
         if self._error:
             files.add(flow.path.parent)  # a missing file may appear
             if self._error.location:

@@ -1,0 +1,221 @@
+import json
+import signal
+import socket
+import time
+
+import httpx
+import pytest
+from calls import EXAMPLES, write_flow
+from serving import PATIENCE, SHOP, SHOP_ACTIONS, send, serving, until
+from starlette.testclient import TestClient
+from starlette.websockets import WebSocketDisconnect
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+
+from dialog.channels.web.access import Access
+from dialog.channels.web.app import create_app
+from dialog.channels.web.limits import MAX_MESSAGE_BYTES, Limits
+from dialog.channels.web.outline import outline
+from dialog.channels.web.service import CallSettings, Service, Voices
+from dialog.channels.web.workbench import Workbench
+from dialog.errors import InputError
+from dialog.flow import load_flow
+from dialog.speech.voice import open_voice
+
+KIOSK = "http://localhost:3000"
+
+
+@pytest.fixture
+def flow(tmp_path):
+    return write_flow(tmp_path, SHOP, SHOP_ACTIONS)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    flow = write_flow(tmp_path_factory.mktemp("shop"), SHOP, SHOP_ACTIONS)
+    with serving(flow, "--allow-origin", KIOSK) as server:
+        yield server
+
+
+def get(server, path="", **headers):
+    return httpx.get(server.address + path, headers=headers, trust_env=False, timeout=PATIENCE)
+
+
+def close_code(line):
+    with pytest.raises(ConnectionClosed) as closed:
+        until(line, "never")
+    return closed.value.rcvd.code
+
+
+def test_a_spoken_turn_is_heard_even_if_the_audio_then_stops(server):
+    with open_voice() as voice, server.connect() as line:
+        speech = voice.speak("lemonade")
+        assert "audio" in until(line, "listening")
+        time.sleep(1)
+        for start in range(0, len(speech), 320):
+            line.send(speech[start : start + 320].tobytes())
+            time.sleep(0.02)
+        seen = until(line, "state")
+    assert seen["heard"]["text"] == "lemonade"
+    assert seen["state"]["values"] == {"drink": "lemonade"}
+    assert seen["state"]["design"]["stack"] == ["main/2"]
+
+
+@pytest.mark.parametrize("secret", [{"text": "7391"}, {"keys": "7391"}])
+def test_a_call_without_a_microphone_never_gets_its_secret_back(server, secret):
+    with server.connect() as line:
+        assert not until(line, "listening")["state"]["sensitive"]
+        send(line, "text", text="coffee")
+        assert until(line, "listening")["state"]["sensitive"]
+        send(line, *secret, **secret)
+        messages = [message for message in line if isinstance(message, str)]
+    assert "7391" not in "".join(messages)
+    assert json.loads(messages[-1]) == {
+        "event": "ended",
+        "outcome": "done",
+        "values": {"drink": "coffee", "pin": "***"},
+    }
+
+
+def test_typing_stops_the_prompt_and_a_rejection_has_a_reason(server):
+    with server.connect() as line:
+        send(line, "text", text="a bicycle")
+        seen = until(line, "heard") | until(line, "state")
+        assert "no answer" in seen["state"]["design"]["rejected"]
+        send(line, "text", text="coffee")
+        seen = until(line, "state")
+    assert "clear" in seen and "listening" not in seen
+    assert seen["state"]["design"]["rejected"] is None
+
+
+@pytest.mark.parametrize(
+    ("messages", "code"),
+    [
+        ([b"odd"], 1007),
+        (["not JSON"], 1007),
+        (['{"event": "keys", "keys": "x"}'], 1007),
+        ([json.dumps({"event": "text", "text": "a" * 1001})], 1007),
+        (['{"event": "typing"}'] * 150, 1008),
+        ([bytes(MAX_MESSAGE_BYTES)] * 2, 1008),
+        ([bytes(MAX_MESSAGE_BYTES + 2)], 1009),
+    ],
+)
+def test_a_message_past_the_limits_ends_only_that_call(server, messages, code):
+    with server.connect() as line:
+        until(line, "state")
+        with pytest.raises(ConnectionClosed) as closed:
+            for message in messages:
+                line.send(message)
+            until(line, "never")
+    assert closed.value.rcvd.code == code
+    assert get(server, "healthz").status_code == 200
+
+
+def test_calls_are_limited_in_number_and_length(flow):
+    with serving(flow, "--max-calls=1", "--max-minutes=0.04") as server, server.connect() as first:
+        with server.connect() as second:
+            assert close_code(second) == 1013
+        assert get(server, "healthz").status_code == 503
+        assert close_code(first) == 1008
+    assert flow.with_name("hung_up").exists()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_stopping_the_server_runs_hang_up_handlers(flow, stop):
+    with serving(flow) as server, server.connect() as line:
+        until(line, "listening")
+        server.process.send_signal(stop)
+        assert server.process.wait(PATIENCE) == 0
+    assert flow.with_name("hung_up").exists()
+
+
+def test_other_hosts_and_origins_are_refused(server):
+    assert get(server, host="localhost:1").status_code == 200
+    for host in ("shop.test", "127.0.0.1.shop.test", "localhost@shop.test"):
+        assert get(server, host=host).status_code == 403
+    for path, origin in [("call", "http://localhost:1"), ("call", "null"), ("design", KIOSK)]:
+        with pytest.raises(InvalidStatus, match="403"), server.connect(path, origin=origin):
+            pass
+    with server.connect(origin=KIOSK) as line:
+        assert "design" not in until(line, "state")["state"]
+
+
+def test_a_visitor_who_comes_through_a_proxy_is_no_designer(server):
+    assert get(server, "settings").json()["designer"]
+    assert not get(server, "settings", forwarded="for=unknown").json()["designer"]
+
+
+def test_only_listed_sites_may_frame_and_only_the_call(server):
+    assert get(server).headers["content-security-policy"].endswith("frame-ancestors 'none'")
+    assert get(server, "embed").headers["content-security-policy"].endswith(f"frame-ancestors {KIOSK}")
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "shop.test"])
+def test_any_other_address_needs_a_token(host):
+    with pytest.raises(InputError, match="needs a token"):
+        Access(host, token="")
+
+
+@pytest.mark.parametrize(
+    "origin", ["*", "shop.test", "https://shop.test/page", "https://a.test; script-src *"]
+)
+def test_an_origin_must_be_one(origin):
+    with pytest.raises(InputError, match="not an origin"):
+        Access("localhost", origins=[origin])
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "127.0.0.1"])
+def test_a_token_guards_every_call_and_turns_the_designer_off(flow, host):
+    """The app is called directly, so nothing listens on the address."""
+    with Voices() as voices:
+        workbench = Workbench(lambda: Service(load_flow(flow), CallSettings(), voices))
+        app = create_app(workbench, Access(host, "sesame"), Limits(calls=2, minutes=1))
+        client = TestClient(app, base_url="http://localhost")
+        assert [client.get(path).status_code for path in ("/", "/?token=é", "/healthz")] == [403, 403, 200]
+        assert not client.get("/settings", headers={"Authorization": "Bearer sesame"}).json()["designer"]
+        for path in ("call", "call?token=other", "design?token=sesame"):
+            with pytest.raises(WebSocketDisconnect), client.websocket_connect(f"ws://localhost/{path}"):
+                pass
+        with client.websocket_connect("ws://localhost/call?token=sesame") as line:
+            while '"state"' not in (message := line.receive().get("text", "")):
+                pass
+        assert "design" not in json.loads(message)
+
+
+def test_saving_an_imported_grammar_reloads_and_a_broken_save_keeps_the_last_flow(tmp_path):
+    grammars = {
+        "menu.jsgf": "#JSGF V1.0; grammar menu; import <teas.tea>; public <drink> = <tea>;",
+        "teas.jsgf": "#JSGF V1.0; grammar teas; public <tea> = green;",
+    }
+    source = SHOP.replace("[coffee, lemonade]", "<drink>") + "    grammars: [menu.jsgf]\n"
+    flow = write_flow(tmp_path, source, SHOP_ACTIONS, **grammars)
+    with serving(flow) as server, server.connect("design") as design:
+        assert until(design, "flow")["flow"]["slots"] == ["drink", "pin"]
+        (tmp_path / "teas.jsgf").write_text(grammars["teas.jsgf"].replace("green", "black"))
+        assert until(design, "flow")["flow"]["error"] is None
+        flow.write_text(flow.read_text().replace("say: Bye", "sya: Bye"))
+        error = until(design, "flow")["flow"]["error"]
+        assert [row["text"].strip() for row in error["excerpt"] if row["wrong"]] == ["- sya: Bye."]
+        with server.connect() as line:
+            until(line, "state")
+            send(line, "text", text="black")
+            assert until(line, "state")["state"]["values"] == {"drink": "black"}
+
+
+def test_a_busy_port_is_explained(voxdialog, flow):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = voxdialog("serve", flow, "--port", taken.getsockname()[1])
+    assert done.returncode == 2 and "--port" in done.stderr
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*/flow.yaml")), ids=lambda path: path.parent.name)
+def test_the_outline_has_every_step_and_jumps_only_to_its_blocks(path):
+    def nodes(blocks):
+        for node in (node for block in blocks for node in block.steps):
+            yield node
+            yield from nodes(node.branches)
+
+    flow = load_flow(path)
+    found = list(nodes(outline(flow)))
+    addresses = [f"{block}/{index}" for block, steps in flow.blocks.items() for index in range(len(steps))]
+    assert sorted(node.address for node in found) == sorted(addresses)
+    assert {jump.target for node in found for jump in node.jumps} <= set(flow.blocks)
