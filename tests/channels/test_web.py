@@ -3,7 +3,7 @@ import signal
 import socket
 import time
 
-import httpx
+import httpx2
 import pytest
 from calls import EXAMPLES, write_flow
 from serving import PATIENCE, SHOP, SHOP_ACTIONS, send, serving, until
@@ -37,7 +37,7 @@ def server(tmp_path_factory):
 
 
 def get(server, path="", **headers):
-    return httpx.get(server.address + path, headers=headers, trust_env=False, timeout=PATIENCE)
+    return httpx2.get(server.address + path, headers=headers, trust_env=False, timeout=PATIENCE)
 
 
 def close_code(line):

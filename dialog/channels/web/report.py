@@ -6,6 +6,7 @@ from typing import Any
 from dialog.call.conversation import Conversation, Reply
 from dialog.call.events import CallEvent, Exchange, Hearing, Replying, Retracted
 from dialog.channels.web.channel import RemoteChannel
+from dialog.grammar.words import ANY_WORD
 from dialog.manager.actions import End, Listen, Say
 from dialog.manager.events import CallerEvent, Heard, Keyed, Silence
 
@@ -99,7 +100,7 @@ class Reporter:
 
 
 def _legible(guess: str) -> str:
-    return guess.replace("<unk>", "…")
+    return guess.replace(ANY_WORD, "…")
 
 
 def _turn(event: Heard | Keyed | Silence) -> Message:

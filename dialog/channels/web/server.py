@@ -1,5 +1,6 @@
 """Runs the web server until it is told to stop."""
 
+import logging
 import signal
 import socket
 import sys
@@ -54,7 +55,10 @@ def create_server(app: ASGIApp) -> uvicorn.Server:
         log_level="warning",  # the lines below this level hold addresses, and so the token
         server_header=False,
     )
-    return uvicorn.Server(config)
+    server = uvicorn.Server(config)
+    # After a second Ctrl-C, it would print a traceback for each call that it abandons.
+    logging.getLogger("uvicorn.error").addFilter(lambda _: not server.force_exit)
+    return server
 
 
 def listen(host: str, port: int) -> socket.socket:
