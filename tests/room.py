@@ -9,47 +9,51 @@ from dialog.speech.audio import RATE
 class Room:
     """A microphone that hears faint noise, the caller, and the speaker's echo.
 
-    `replies` holds a list for each time that the speaker falls silent. Its items are
-    (seconds from then, samples or keys). The caller hangs up at `patience` seconds.
+    `script` has pairs of a time in seconds and what the caller does then: samples or keys. `replies` has such a
+    list for each time that the speaker falls silent, timed from then. The caller hangs up at `patience` seconds.
     """
 
-    def __init__(self, replies=(), echo=0.0, delay=0.0, ringing=0.0, patience=120):
+    def __init__(self, replies=(), script=(), echo=0.0, delay=0.0, ringing=0.0, patience=120):
         self.clock = 0
-        self.prompts = []  # where each starts and ends
+        self.sounding = []  # where each unbroken run of prompts starts and ends
+        self.cleared = []
         self._replies = iter(replies)
-        self._echo, self._delay = echo, round(delay * RATE)
         self._sound = np.random.default_rng(0).normal(0, 8, patience * RATE)
-        self._ringing = round(ringing * RATE)
-        self._keys = []
-        self._new_prompt = False
+        # The direct sound, and reflections as strong as it that fade by 60 dB in `ringing` seconds.
+        fade = np.logspace(0, -3, round(ringing * RATE))
+        reflections = np.random.default_rng(1).normal(size=len(fade)) * fade / (np.linalg.norm(fade) or 1)
+        self._response, self._delay = echo * np.array([1, *reflections]), round(delay * RATE)
+        self._queued, self._played, self._keys = np.zeros(0), 0, []
+        self._act(script, 0)
 
     def play(self, samples):
-        start = max([self.clock, *(end for _, end in self.prompts)])
-        self.prompts.append((start, start + len(samples)))
-        self._add(start + self._delay, self._reverberated(samples) * self._echo)
-        self._new_prompt = True
+        if not len(self._queued):
+            self.sounding.append([self.clock, self.clock])
+        self._queued = np.concatenate([self._queued, samples])
+
+    def clear(self):
+        self.cleared.append(self.clock)
+        self._played, self._queued = self._played + len(self._queued), self._queued[:0]
 
     def read(self):
-        if self._new_prompt:
-            self._new_prompt = False
-            for seconds, act in next(self._replies, ()):
-                at = self.prompts[-1][1] + round(seconds * RATE)
-                self._keys.append((at, act)) if isinstance(act, str) else self._add(at, act)
         start, self.clock = self.clock, self.clock + FRAME
         if self.clock > len(self._sound):
             return None
-        return Frame(
-            self._sound[start : self.clock].clip(-32768, 32767).astype(np.int16),
-            played=sum(end - begin for begin, end in self.prompts if end <= self.clock),
-            keys="".join(keys for at, keys in self._keys if start <= at < self.clock),
-        )
+        sound, self._queued = self._queued[:FRAME], self._queued[FRAME:]
+        if len(sound):
+            self._played += len(sound)
+            self.sounding[-1][1] += len(sound)
+            if self._response.any():
+                self._add(start + self._delay, np.convolve(sound, self._response))
+            if not len(self._queued):
+                self._act(next(self._replies, ()), self.sounding[-1][1])
+        keys = "".join(keys for at, keys in self._keys if start <= at < self.clock)
+        return Frame(self._sound[start : self.clock].clip(-32768, 32767).astype(np.int16), self._played, keys)
 
-    def _reverberated(self, samples):
-        """The direct sound, and reflections as strong as it that fade by 60 dB in `ringing` seconds."""
-        fade = np.logspace(0, -3, self._ringing)
-        reflections = np.random.default_rng(1).normal(size=self._ringing) * fade / (np.linalg.norm(fade) or 1)
-        length = len(samples) + self._ringing
-        return np.fft.irfft(np.fft.rfft(samples, length) * np.fft.rfft([1, *reflections], length), length)
+    def _act(self, acts, origin):
+        for seconds, act in acts:
+            at = origin + round(seconds * RATE)
+            self._keys.append((at, act)) if isinstance(act, str) else self._add(at, act)
 
     def _add(self, start, samples):
         place = self._sound[start : start + len(samples)]

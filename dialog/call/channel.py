@@ -13,9 +13,11 @@ class Frame:
     """The next stretch of the caller's side."""
 
     samples: Samples
-    played: int  # how many prompt samples the call had finished playing when this frame ended
+    played: int  # how many prompt samples had been played or dropped when this frame ended
     keys: str = ""
     whole_turn: bool = False  # the channel knows that this is one turn, however long its pauses are
+    text: str = ""  # a typed turn
+    patient: bool = False  # the caller is typing or has no microphone, so silence is no failure
 
 
 class Channel(Protocol):
@@ -23,6 +25,9 @@ class Channel(Protocol):
 
     def play(self, samples: Samples) -> None:
         """Queues a prompt, and returns at once."""
+
+    def clear(self) -> None:
+        """Drops all that is queued and not yet played."""
 
     def read(self) -> Frame | None:
         """Waits for the next frame, leaving none out. None means that the caller has hung up."""

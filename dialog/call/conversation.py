@@ -9,7 +9,7 @@ from typing import Any
 from dialog.call.backend import Job
 from dialog.flow import Flow
 from dialog.manager import Manager
-from dialog.manager.actions import End, Invoke, Listen, Say, Transfer
+from dialog.manager.actions import Action, End, Invoke, Listen, Say, Transfer
 from dialog.manager.events import (
     CallerEvent,
     ClockRead,
@@ -17,6 +17,7 @@ from dialog.manager.events import (
     Failed,
     Heard,
     HungUp,
+    Interrupted,
     Keyed,
     Returned,
     Silence,
@@ -57,6 +58,7 @@ class Conversation:
         self._fixed_now, self._number, self._dialled = now, number, dialled
         # Outlives a turn that is interrupted, so that the hang-up after it learns the function's result.
         self._awaited: Callable[[], Returned | Failed] | None = None
+        self._before: tuple[Manager, Reply] | None = None  # unless the last turn ran a function
 
     def start(self) -> Reply:
         return self.send(None)
@@ -78,9 +80,34 @@ class Conversation:
             pass
         return self.reply
 
-    def respond(self, event: CallerEvent | None) -> Iterator[Say | Listen | End]:
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a function is running, for which `respond` will wait after its prompts."""
+        return self._awaited is not None
+
+    def preview(self, event: CallerEvent) -> list[Action]:
+        """What the manager would do, up to the first function. Nothing is run or changed."""
+        return self.manager.copy().handle(event)
+
+    @property
+    def can_retract(self) -> bool:
+        return self._before is not None
+
+    def retract(self) -> None:
+        """Takes the last turn back."""
+        assert self._before
+        (self.manager, self.reply), self._before = self._before, None
+
+    def respond(
+        self, event: CallerEvent | None, missed_readback: bool = False
+    ) -> Iterator[Say | Listen | End]:
         """What to say, as it becomes known, and last what to wait for. None starts the call."""
-        manager, said = self.manager, []
+        # The turn runs on a copy, so that `retract` has the old manager, and its `Listen` stays good.
+        self._before = self.manager, self.reply
+        self.manager = manager = self.manager.copy()
+        said: list[Say] = []
+        if missed_readback:
+            manager.handle(Interrupted())
         manager.handle(ClockRead(self._now()))
         pending: Event | None = event or Started(self._now(), uuid.uuid4().hex, self._number, self._dialled)
         while pending:
@@ -90,8 +117,10 @@ class Conversation:
                     job = Job(self.flow.functions[action.function], action)
                     self._awaited = job.wait  # before the start, which Ctrl-C may interrupt
                     job.start()
+                    self._before = None
                 elif isinstance(action, Transfer):
                     self._awaited = Returned  # a channel with nowhere to transfer to just ends the call
+                    self._before = None
             said += [action for action in actions if isinstance(action, Say) and action.text]
             self.reply = Reply(
                 " ".join(say.text for say in said),

@@ -1,68 +1,83 @@
-"""Tells the system's own voice from the caller's by how loudness rises and falls."""
+"""Keeps the system's own voice out of what it hears.
+
+A canceller dents the caller's voice too, so it starts only once the prompt is found in the microphone.
+"""
+
+from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from dialog.speech.audio import RATE, Samples
 
 # Samples
-MAX_DELAY = RATE // 2  # wireless speakers can be this much later than they say
-LOOK_BACK = 3 * RATE  # how much of a prompt's end is compared
+MAX_DELAY = RATE * 8 // 10
 REVERBERATION = RATE * 6 // 10  # how long a room may ring
-_MAX_LEAD = RATE // 5  # devices also overstate their latency
-_STEP = RATE // 50
+_COMPARED = RATE * 16 // 100
+_MEMORY = 2 * RATE
+_SLACK = RATE * 4 // 100  # the canceller is left this much of the delay, in case that shrinks
+_SETTLING = RATE * 8 // 10  # of echo, before the canceller can be trusted
 
-# Correlations of loudness
-_ALIKE = 0.6
-_UNLIKE = 0.4
+_FFT_SIZE = 2**14
+_BAND = slice(200 * _FFT_SIZE // RATE, 3800 * _FFT_SIZE // RATE)
+_PEAK = 9.0  # how far a true delay stands out from all others, in standard deviations
+_AGREEING = 5  # frames in a row that must show one delay, since a single one may by chance
+_QUIET = 30  # on the 16-bit scale
+_CALLERS_SHARE = 0.35  # of the microphone's level; what the canceller leaves below this is echo
 
-_SLOWEST_FADE = 10 ** (-60 / 20 * _STEP / RATE)  # per step: 60 dB a second
 
-
-class EchoFinder:
-    """Compares each prompt with what the microphone heard, and gathers the evidence over the call."""
-
+class EchoGuard:
     def __init__(self) -> None:
-        self._likeness = np.zeros((_MAX_LEAD + MAX_DELAY) // _STEP + 1)  # for each possible delay
-        self._compared = 0
-
-    def observe(self, prompt: Samples, heard: Samples) -> None:
-        """`heard` runs until MAX_DELAY after the prompt's end."""
-        sent = _contour(prompt[-LOOK_BACK:])
-        if len(sent):
-            needed = len(sent) + len(self._likeness) - 1
-            received = np.concatenate([np.zeros(needed), _contour(heard)])[-needed:]
-            windows = sliding_window_view(received, len(sent))
-            self._likeness += len(sent) * (_standardised(windows) @ _standardised(sent))
-            self._compared += len(sent)
+        self._heard: Samples = np.zeros(_MEMORY, np.int16)
+        self._played: Samples = np.zeros(_MEMORY + MAX_DELAY, np.int16)
+        self._since_sound = MAX_DELAY + REVERBERATION  # from the speaker
+        self._settled = 0
+        self._candidates: list[int] = []
+        self._canceller: Any = None
+        self.delay: int | None = None  # until an echo is found
 
     @property
-    def delay(self) -> int | None:
-        """In samples. None if there is clearly no echo, as with a headset; 0 while that is in doubt."""
-        best = int(self._likeness.argmax())
-        if self._likeness[best] > _ALIKE * self._compared:
-            return best * _STEP - _MAX_LEAD
-        return None if self._likeness[best] < _UNLIKE * self._compared else 0
+    def is_ringing(self) -> bool:
+        """Whether the microphone may hold an echo now."""
+        return self.delay is not None and self._since_sound < self.delay + REVERBERATION
 
+    @property
+    def is_sounding(self) -> bool:
+        """The same, without the room's fading."""
+        return self.delay is not None and self._since_sound < self.delay + REVERBERATION // 3
 
-def end_of_ringing(heard: Samples, echo_end: int) -> int:
-    """The quietest moment between an echo's end and the first sound too loud to be the room ringing on."""
-    before = _contour(heard[max(0, echo_end - REVERBERATION) : echo_end])
-    after = _contour(heard[echo_end : len(heard) - (len(heard) - echo_end) % _STEP])
-    ringing = (before[::-1] * _SLOWEST_FADE ** np.arange(len(before))).max(initial=0)
-    too_loud = np.flatnonzero(after > 2 * ringing * _SLOWEST_FADE ** np.arange(len(after)))
-    quiet = after[: too_loud[0]] if len(too_loud) else after
-    return echo_end + (int(quiet.argmin()) * _STEP if len(quiet) else 0)
+    def clean(self, heard: Samples, played: Samples) -> Samples:
+        """Takes the microphone's samples, and the speaker's for the same time."""
+        self._since_sound = 0 if played.any() else self._since_sound + len(heard)
+        if self._since_sound > _MEMORY + MAX_DELAY or not 0 < len(heard) <= _MEMORY:
+            return heard
+        self._heard = np.concatenate([self._heard[len(heard) :], heard])
+        self._played = np.concatenate([self._played[len(heard) :], played])
+        if self.delay is None and self._since_sound < MAX_DELAY and heard.std() > _QUIET:
+            self._look_for_echo()
+        return self._cancel(len(heard)) if self.is_ringing else heard
 
+    def _look_for_echo(self) -> None:
+        """Correlates phases alone, which gives a sharp peak whatever the room does to the sound."""
+        heard = np.fft.rfft(self._heard[-_COMPARED:] * np.hanning(_COMPARED + 2)[1:-1] ** 0.25, _FFT_SIZE)
+        cross = np.zeros_like(heard)
+        cross[_BAND] = (np.fft.rfft(self._played[-_COMPARED - MAX_DELAY :], _FFT_SIZE) * heard.conj())[_BAND]
+        likeness: NDArray[Any] = np.abs(np.fft.irfft(cross / (np.abs(cross) + 1e-9), _FFT_SIZE))
+        offset = int(likeness[: MAX_DELAY + 1].argmax())
+        source = self._played[-_COMPARED - MAX_DELAY + offset :][:_COMPARED]
+        is_peak = likeness[offset] > _PEAK * np.sqrt(np.mean(likeness**2)) and source.std() > _QUIET
+        self._candidates = [*self._candidates[1 - _AGREEING :], offset] if is_peak else []
+        if len(self._candidates) == _AGREEING and np.ptp(self._candidates) <= 2:
+            from pywebrtc_audio import EchoCanceller
 
-def _contour(samples: Samples) -> NDArray[np.float64]:
-    """The loudness of each step, counted back from the end."""
-    return np.asarray(samples[len(samples) % _STEP :].reshape(-1, _STEP).std(axis=1))
+            self.delay, self._canceller = MAX_DELAY - offset, EchoCanceller(RATE)
 
-
-def _standardised(contours: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Scaled for correlating, except that the ripple of a steady noise is left small."""
-    centred = contours - contours.mean(axis=-1, keepdims=True)
-    swing, level = (np.linalg.norm(part, axis=-1, keepdims=True) for part in (centred, contours))
-    return np.asarray(centred / (np.maximum(swing, level / 3) + 1e-9))
+    def _cancel(self, count: int) -> Samples:
+        lag = max(0, (self.delay or 0) - _SLACK)
+        end = len(self._played) - lag
+        heard, played = self._heard[-count:], self._played[end - count : end]
+        cleaned: Samples = self._canceller.process(np.ascontiguousarray(heard), np.ascontiguousarray(played))
+        self._settled += count * bool(played.any())
+        is_unsettled = self._settled < _SETTLING and self.is_sounding
+        is_residue = cleaned.std() < _CALLERS_SHARE * self._heard[-2 * count :].std()
+        return np.zeros_like(cleaned) if is_unsettled or is_residue else cleaned

@@ -1,45 +1,29 @@
 """The one call loop, for every audio channel."""
 
 from collections.abc import Generator, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from dialog.call.channel import Channel
+import numpy as np
+
+from dialog.call.channel import Channel, Frame, Recording
 from dialog.call.conversation import Conversation, Reply
-from dialog.call.line import Line
+from dialog.call.echo import EchoGuard
+from dialog.call.events import CallEvent, Exchange, Hearing, Replying, Retracted
+from dialog.call.playback import Playback
 from dialog.call.prompts import load_recordings
 from dialog.call.turns import Turn
-from dialog.manager.actions import MASK, Listen, Say
+from dialog.manager.actions import MASK, Invoke, Listen, Say
 from dialog.manager.events import CallerEvent, Heard, HungUp, Keyed
 from dialog.speech.audio import RATE, Samples
 from dialog.speech.recognizer import Recognizer
 from dialog.speech.voice import Voice
 
+# Seconds
+CARRY_ON = 0.7  # speech that starts this soon after a turn is the rest of that turn
+EAGER_START = 0.3  # in half duplex with no echo, an answer may begin this long before the prompt ends
 
-@dataclass(frozen=True)
-class Hearing:
-    """The recogniser's guess while the caller is still speaking."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class Exchange:
-    """A caller's turn and the reply to it, once that has been played. The greeting has no `caller`."""
-
-    caller: CallerEvent | None
-    reply: Reply
-
-    def as_json(self) -> dict[str, Any]:
-        heard = self.caller if isinstance(self.caller, Heard) else None
-        return self.reply.as_json() | {
-            "heard": heard and heard.text,
-            "confidence": heard and heard.confidence,
-        }
-
-
-CallEvent = Say | Exchange | Hearing | CallerEvent
+_NOTHING = np.zeros(0, np.int16)
 
 
 def run_call(
@@ -48,66 +32,178 @@ def run_call(
     recognizer: Recognizer,
     voice: Voice,
     recordings: Mapping[Path, Samples] | None = None,
+    half_duplex: bool = False,
 ) -> Iterator[CallEvent]:
     """Runs one call to its end, and gives what happens as it happens, with all that is sensitive masked.
 
-    `recordings` is the result of `load_recordings`, for calls that share it.
+    `recordings` is the result of `load_recordings`, for calls that share it. In `half_duplex`, speech
+    does not interrupt a prompt.
     """
     recordings = load_recordings(conversation.flow) if recordings is None else recordings
+    half_duplex |= conversation.flow.settings.half_duplex
     try:
-        yield from _exchanges(conversation, Line(channel), recognizer, voice, recordings)
+        yield from _Call(
+            conversation, channel, recognizer, Playback(channel, voice, recordings), half_duplex
+        ).run()
     except (Exception, GeneratorExit):
         conversation.hang_up()
         raise
 
 
-def _exchanges(
-    conversation: Conversation,
-    line: Line,
-    recognizer: Recognizer,
-    voice: Voice,
-    recordings: Mapping[Path, Samples],
-) -> Iterator[CallEvent]:
-    caller: CallerEvent | None = None
-    shown: CallerEvent | None = None
-    was_sensitive = False
-    while True:
-        turn = None
-        for action in conversation.respond(caller):
-            if isinstance(caller, HungUp):
-                continue
-            if isinstance(action, Say):
-                audio = action.audio
-                line.play(recordings[audio] if audio else voice.speak(action.text, action.sensitive), action)
+class _Call:
+    def __init__(
+        self,
+        conversation: Conversation,
+        channel: Channel,
+        recognizer: Recognizer,
+        playback: Playback,
+        half_duplex: bool,
+    ) -> None:
+        self._conversation, self._channel, self._recognizer = conversation, channel, recognizer
+        self._playback, self._half_duplex = playback, half_duplex
+        self._echo = EchoGuard()
+        self._turn: Turn | None = None
+        self._last_turn: Turn | None = None  # while the caller might yet carry on with it
+        self._exchange: Exchange | None = None  # until its reply is over
+        self._asked_from = 0  # sound from before this point of the playback answers nothing
+        self._since_turn = 0.0
+        self._typed_ahead = Frame(_NOTHING, 0)
+
+    def run(self) -> Iterator[CallEvent]:
+        caller: CallerEvent | None = None
+        while True:
+            missed_readback = self._playback.stop()
+            yield from self._reply(caller, missed_readback)
+            caller = yield from self._listen()
+            if caller is None:
+                return
+            yield from self._close_exchange()
+            yield self._shown(caller)
+
+    def _reply(self, caller: CallerEvent | None, missed_readback: bool) -> Iterator[CallEvent]:
+        conversation, playback, answered = self._conversation, self._playback, self._turn
+        shown, listen = caller and self._shown(caller), None
+        for action in conversation.respond(caller, missed_readback):
+            if isinstance(action, Say) and not isinstance(caller, HungUp):
+                playback.add(action)
+                if conversation.is_waiting or not playback.is_sounding:
+                    playback.top_up(everything=conversation.is_waiting)
+                    self._asked_from = playback.sent if conversation.is_waiting else self._asked_from
                 yield replace(action, text=action.text and action.shown)
             elif isinstance(action, Listen):
-                turn = Turn(action, recognizer)  # the grammar is compiled while the prompt plays
+                listen = action
+        reply = replace(conversation.reply, say=conversation.reply.shown)
+        yield _replying(reply, answered if isinstance(caller, Heard) else None)
+        self._exchange = Exchange(shown, reply)
+        # The grammar compiles while the prompt plays.
+        self._turn = Turn(listen, self._recognizer, self._prepare) if listen else None
+        was_spoken = answered and isinstance(caller, Heard) and answered.waited
+        self._last_turn, self._since_turn = answered if was_spoken and conversation.can_retract else None, 0
         # A secret may begin during the prompt before its turn, and run on into the one after.
-        line.conceal_caller(was_sensitive or bool(turn and turn.sensitive))
-        line.finish_playing()
-        yield Exchange(shown, replace(conversation.reply, say=conversation.reply.shown))
-        if turn is None:
-            return
-        line.conceal_caller(turn.sensitive)
-        caller = yield from _wait_for_caller(line, turn)
-        shown, was_sensitive = _masked(caller) if turn.sensitive else caller, turn.sensitive
-        yield shown
+        self._conceal(answered, self._turn)
 
+    def _prepare(self, heard: Heard) -> bool:
+        actions = self._conversation.preview(heard)
+        for say in [action for action in actions if isinstance(action, Say)][:1]:
+            self._playback.prepare(say)
+        return any(isinstance(action, Invoke) and action.changes_something for action in actions)
 
-def _wait_for_caller(line: Line, turn: Turn) -> Generator[Hearing, None, CallerEvent]:
-    shown = ""
-    for frame in line.listen():
-        if event := turn.hear(frame, line.clock / RATE):
-            if turn.spare_keys:
-                line.keep_for_next_turn(replace(frame, keys=turn.spare_keys))
+    def _listen(self) -> Generator[CallEvent, None, CallerEvent | None]:
+        """Plays the reply and hears the caller, until their turn is over. None if the call is."""
+        playback, guess = self._playback, ""
+        while True:
+            playback.top_up()
+            if playback.is_over:
+                yield from self._close_exchange()
+            if playback.is_over and not self._turn:
+                return None
+            frame = self._read()
+            if frame is None:
+                yield from self._close_exchange()
+                return HungUp() if self._turn else None
+            if self._carries_on(frame):
+                yield Retracted()
+            elif turn := self._turn:
+                if event := self._hear(turn, frame):
+                    self._typed_ahead = replace(frame, samples=_NOTHING, keys=turn.spare_keys, text="")
+                    return event
+                if turn.guess != guess and not turn.listen.sensitive:
+                    yield Hearing((guess := turn.guess).replace("<unk>", "…"))
+
+    def _read(self) -> Frame | None:
+        """The next frame, with only what may be the caller's answer in it."""
+        playback, echo = self._playback, self._echo
+        if self._typed_ahead.keys:
+            typed, self._typed_ahead = self._typed_ahead, Frame(_NOTHING, 0)
+            return typed
+        may_interrupt, frame = playback.is_interruptible, self._channel.read()
+        if frame is None:
+            return None
+        had_echo = echo.delay is not None
+        samples = echo.clean(frame.samples, playback.advance(frame.played, len(frame.samples)))
+        if echo.delay is not None and not had_echo:  # what has been heard so far was the system itself
+            self._last_turn = None
+            playback.resume()
+            if self._turn:
+                self._turn.forget_sound()
+        is_speaking = echo.is_sounding or playback.remaining > EAGER_START
+        is_deaf = not may_interrupt or frame.played < self._asked_from or (self._half_duplex and is_speaking)
+        samples = np.zeros_like(samples) if is_deaf and not frame.whole_turn else samples
+        return replace(frame, samples=samples, keys=frame.keys if may_interrupt else "")
+
+    def _carries_on(self, frame: Frame) -> bool:
+        """If so, the reply stops and both parts count as one turn."""
+        last = self._last_turn
+        self._since_turn += len(frame.samples) / RATE
+        if last is None or self._since_turn > CARRY_ON:
+            self._last_turn = None
+            return False
+        last.follow(frame.samples)
+        if not last.onset.is_talking:
+            return False
+        self._playback.stop()
+        self._conversation.retract()
+        self._turn, self._last_turn, self._exchange = last, None, None
+        return True
+
+    def _hear(self, turn: Turn, frame: Frame) -> CallerEvent | None:
+        playback = self._playback
+        if frame.keys:
+            playback.pause()
+        event = turn.hear(frame, prompt_is_over=playback.is_over)
+        if turn.onset.is_talking and not playback.is_over and not self._half_duplex:
+            playback.pause()
+        if isinstance(event, Heard) and not (playback.is_over or frame.text) and self._is_aside(turn, event):
+            turn.forget_sound()
+            playback.resume()
+            return None
+        return event
+
+    def _is_aside(self, turn: Turn, heard: Heard) -> bool:
+        """Whether sound during a prompt was no answer, such as "okay" with nothing yet to agree to."""
+        meaning = turn.listen.meaning_of(heard.text) if heard.text else {}
+        return not meaning or (meaning == {"_yes": True} and self._playback.holds_values)
+
+    def _close_exchange(self) -> Generator[CallEvent, None, None]:
+        if exchange := self._exchange:
+            self._exchange = None
+            if not self._last_turn:
+                self._conceal(self._turn)
+            yield replace(exchange, interrupted=not self._playback.is_over)
+
+    def _conceal(self, *turns: Turn | None) -> None:
+        if isinstance(self._channel, Recording):
+            self._channel.conceal_caller(any(turn and turn.listen.sensitive for turn in turns))
+
+    def _shown(self, event: CallerEvent) -> CallerEvent:
+        if not (self._turn and self._turn.listen.sensitive):
             return event
-        if not turn.sensitive and (guess := turn.partial) != shown:
-            shown = guess
-            yield Hearing(guess)
-    return HungUp()
+        if isinstance(event, Heard):
+            return Heard(event.text and MASK, event.confidence)
+        return Keyed(MASK) if isinstance(event, Keyed) else event
 
 
-def _masked(event: CallerEvent) -> CallerEvent:
-    if isinstance(event, Heard):
-        return Heard(event.text and MASK, event.confidence)
-    return Keyed(MASK) if isinstance(event, Keyed) else event
+def _replying(reply: Reply, turn: Turn | None) -> Replying:
+    if turn is None:
+        return Replying(reply)
+    return Replying(reply, turn.waited, turn.progress, "" if turn.listen.sensitive else turn.guess)

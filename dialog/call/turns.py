@@ -1,92 +1,123 @@
 """Decides when the caller's turn is over. Time is counted in samples, never read from a clock."""
 
+from collections.abc import Callable
 from math import inf
 
+import numpy as np
+
 from dialog.call.channel import Frame
+from dialog.call.onset import Onset
 from dialog.manager.actions import Listen
 from dialog.manager.events import CallerEvent, Heard, Keyed, Silence
+from dialog.speech.audio import RATE, Samples
 from dialog.speech.recognizer import NO_MEANING, Decoding, Interpreter, Recognizer
 
-# Seconds
-PAUSE_AFTER_ANSWER = 0.6
-PAUSE_IN_MID_SENTENCE = 1.2
-PAUSE_IN_DICTATION = 1.5
-LONGEST_SPEECH = 30
-LONGEST_DICTATION = 120
-
+# Seconds of silence that end a turn, by how far the words so far have got.
+WAITS = {"complete": 0.14, "unknown": 0.3, "extensible": 0.36, "incomplete": 1.4, "dictation": 1.5}
+BEFORE_AN_ACTION = 0.5  # a reply can be taken back if the caller carries on, but an action cannot
+_SHORTEST_PAUSE = 0.1
+_PREPARATION = 0.15  # the result and the reply are worked out this long before the wait is over
+_A_WORD_OR_TWO = 1.2
+LONGEST_SPEECH, LONGEST_DICTATION = 30, 120
 MAX_KEYS = 100
 
 
-def interpreter_for(listen: Listen) -> Interpreter | None:
-    meaning_of = listen.meaning_of
-    return (lambda text: meaning_of(text) or NO_MEANING) if meaning_of else None
+def interpreter_for(listen: Listen) -> Interpreter:
+    return lambda text: listen.meaning_of(text) or NO_MEANING
 
 
 class Turn:
-    """One wait for the caller. Frames go in until an event comes out."""
+    """One wait for the caller. Sound and keys go in until an event comes out."""
 
-    def __init__(self, listen: Listen, recognizer: Recognizer) -> None:
-        self._listen, self._rules = listen, listen.keys
-        self._recognizer = recognizer
-        self._decoding = self._start_decoding()
-        self._longest = LONGEST_DICTATION if listen.dictates else LONGEST_SPEECH
-        self._silence_deadline = inf if listen.timeout is None else listen.timeout
-        self._speech_deadline = self._key_deadline = inf
+    def __init__(self, listen: Listen, recognizer: Recognizer, prepare: Callable[[Heard], bool]) -> None:
+        """`prepare` readies the reply to a likely result, and says whether an action would follow."""
+        self.listen, self._recognizer, self._prepare = listen, recognizer, prepare
+        self._clock = self._silence = 0.0
+        self._key_deadline = inf
         self._keys = ""
-        self.sensitive = listen.sensitive
         self.spare_keys = ""  # pressed beyond a complete entry
+        self.forget_sound()
+
+    def forget_sound(self) -> None:
+        self.onset = Onset()
+        self._sound: list[Samples] = []
+        self._decoding: Decoding = self._start_decoding()
+        self._result: Heard | None = None  # worked out during a pause, after which `_decoding` is spent
+        self._speech_start = inf
+        self._wait = self._pause = 0.0
+        self.guess = self.progress = ""
 
     @property
-    def partial(self) -> str:
-        """The recogniser's guess so far."""
-        return self._decoding.partial
+    def waited(self) -> float:
+        return self._pause if self._result else 0
 
-    def hear(self, frame: Frame, now: float) -> CallerEvent | None:
-        """`now` is in seconds from the end of the prompt."""
+    def hear(self, frame: Frame, prompt_is_over: bool) -> CallerEvent | None:
+        seconds = len(frame.samples) / RATE
+        self._clock += seconds
+        if frame.text.strip():
+            return Heard(frame.text)
         if frame.keys or self._keys:
-            return self._collect(frame, now)
-        self._decoding.feed(frame.samples)
+            return self._collect(frame)
+        self.follow(frame.samples)
         if frame.whole_turn:
-            return self._recognised() or Silence()
-        if not self._decoding.speech_started:
-            return Silence() if now >= self._silence_deadline else None
-        self._speech_deadline = min(self._speech_deadline, now + self._longest)
-        if now < self._speech_deadline and not self._has_paused():
-            return None
-        if heard := self._recognised():
-            return heard
-        # That was a click or a cough. The silence timer runs on.
-        self._decoding = self._start_decoding()
-        self._speech_deadline = inf
-        return Silence() if now >= self._silence_deadline else None
+            return self._recognised() if self.onset.speech_started else Silence()
+        self._silence += seconds * (prompt_is_over and not frame.patient)
+        if self.onset.speech_started:
+            self._speech_start = min(self._speech_start, self._clock)
+            return self._result if self._is_over() else None
+        return Silence() if self._silence >= (self.listen.timeout or inf) else None
+
+    def follow(self, samples: Samples) -> None:
+        """Takes sound, also after the turn has seemed to be over."""
+        self.onset.feed(samples)
+        self._sound.append(samples)
+        if not self.onset.speech_started:
+            del self._sound[:-100]
+        if self._result and self.onset.pause < self._pause:  # the caller has carried on
+            self._result, self._decoding, samples = None, self._start_decoding(), np.concatenate(self._sound)
+        if not self._result:
+            self._decoding.feed(samples)
+        self._pause = self.onset.pause
+
+    def _is_over(self) -> bool:
+        spoken = self._clock - self._speech_start
+        if spoken >= (LONGEST_DICTATION if self.listen.dictates else LONGEST_SPEECH):
+            self._result = self._result or self._recognised()
+            return True
+        if not self._result:
+            self._judge(self._decoding.partial)
+            # An engine that needs the whole utterance has no guess yet. A short one costs little to try.
+            is_worth_a_try = not self.guess and spoken < _A_WORD_OR_TWO and not self.listen.dictates
+            if self._pause >= max(_SHORTEST_PAUSE, 0 if is_worth_a_try else self._wait - _PREPARATION):
+                self._result = self._recognised()
+                self._judge(self._result.text or self.guess)
+                self._wait = max(self._wait, BEFORE_AN_ACTION * self._prepare(self._result))
+        return bool(self._result) and self._pause >= self._wait
+
+    def _judge(self, guess: str) -> None:
+        self.guess, listen = guess, self.listen
+        if self._pause >= _SHORTEST_PAUSE:
+            self.progress = "dictation" if listen.dictates else listen.progress_of(guess)
+            self._wait = WAITS[self.progress]
 
     def _start_decoding(self) -> Decoding:
-        if self._listen.dictates:
-            return self._recognizer.dictate(self._listen.language_model)
-        return self._recognizer.listen(self._listen.grammar, interpreter_for(self._listen))
+        if self.listen.dictates:
+            return self._recognizer.dictate(self.listen.language_model)
+        return self._recognizer.listen(self.listen.grammar, interpreter_for(self.listen))
 
-    def _collect(self, frame: Frame, now: float) -> Keyed | None:
-        for count, key in enumerate(frame.keys, 1):
-            self._keys += key
-            self._key_deadline = now + self._rules.timeout
-            if self._rules.is_complete(self._keys) or len(self._keys) >= MAX_KEYS:
-                # Spare keys stay on the line, as they may be only the start of the next entry.
-                rest, terminator = frame.keys[count:], self._rules.terminator
-                self.spare_keys = rest if key == terminator else rest.removeprefix(terminator)
-                return Keyed(self._keys + rest.removesuffix(self.spare_keys))
-        return Keyed(self._keys) if frame.whole_turn or now >= self._key_deadline else None
-
-    def _has_paused(self) -> bool:
-        pause = self._decoding.trailing_silence
-        if self._listen.dictates:
-            return pause >= PAUSE_IN_DICTATION
-        if pause < PAUSE_AFTER_ANSWER:
-            return False
-        return pause >= PAUSE_IN_MID_SENTENCE or self._listen.grammar.parse(self.partial) is not None
-
-    def _recognised(self) -> Heard | None:
+    def _recognised(self) -> Heard:
         result = self._decoding.finish()
-        if result.status != "match":
-            return Heard("", 0.0) if result.status == "nomatch" else None
         others = tuple(Heard(other.text, other.confidence) for other in result.alternatives)
         return Heard(result.text, result.confidence, others, result.slots)
+
+    def _collect(self, frame: Frame) -> Keyed | None:
+        rules = self.listen.keys
+        for count, key in enumerate(frame.keys, 1):
+            self._keys += key
+            self._key_deadline = self._clock + rules.timeout
+            if rules.is_complete(self._keys) or len(self._keys) >= MAX_KEYS:
+                # Spare keys stay on the line, as they may be only the start of the next entry.
+                rest = frame.keys[count:]
+                self.spare_keys = rest if key == rules.terminator else rest.removeprefix(rules.terminator)
+                return Keyed(self._keys + rest.removesuffix(self.spare_keys))
+        return Keyed(self._keys) if frame.whole_turn or self._clock >= self._key_deadline else None

@@ -3,7 +3,6 @@
 import queue
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -13,12 +12,14 @@ import soxr
 
 from dialog.call.channel import FRAME, Frame
 from dialog.errors import InputError
-from dialog.speech.audio import RATE, Samples, resample
+from dialog.speech.audio import RATE, Samples
 
 # Seconds
-BUFFER = 0.1  # rides out a busy processor
-LONGEST_WRITE = 0.5  # and so the longest wait for the speaker to stop
+BUFFER = 0.06  # rides out a busy processor
 MAX_STALL = 10
+_LONGEST_STOP = 2
+
+_MAX_LEAD = RATE // 4  # samples; the speaker is further ahead than this only when prompts were dropped
 
 _OTHER_WAYS = "Without audio devices, type with `voxdialog chat`, or play files with --audio."
 
@@ -29,13 +30,24 @@ class Microphone:
     def __init__(self, microphone: Any, speaker: Any) -> None:
         self._microphone, self._speaker = microphone, speaker
         self._frames: queue.SimpleQueue[Frame | InputError | None] = queue.SimpleQueue()
-        self._prompts: queue.SimpleQueue[Samples] = queue.SimpleQueue()
-        self._endings: deque[tuple[float, int]] = deque()  # when each prompt will have been heard; its length
+        self._lock = threading.Lock()
+        self._queued = np.zeros(0, np.int16)
+        self._handed = 0  # prompt samples that the speaker has been given, or that were dropped
         self._closed = False
         self._threads = [self._start(self._capture, "microphone"), self._start(self._sound, "speaker")]
 
     def play(self, samples: Samples) -> None:
-        self._prompts.put(samples)
+        with self._lock:
+            self._queued = np.concatenate([self._queued, samples])
+
+    def clear(self) -> None:
+        self._take(len(self._queued))
+
+    def _take(self, count: int) -> Samples:
+        with self._lock:
+            taken, self._queued = self._queued[:count], self._queued[count:]
+            self._handed += len(taken)
+        return taken
 
     def read(self) -> Frame | None:
         if self._closed:
@@ -57,7 +69,7 @@ class Microphone:
         """Whether both threads have let go of their streams."""
         self.hang_up()
         for thread in self._threads:
-            thread.join(4 * LONGEST_WRITE)
+            thread.join(_LONGEST_STOP)
         return not any(thread.is_alive() for thread in self._threads)
 
     def _start(self, work: Callable[[], None], device: str) -> threading.Thread:
@@ -80,9 +92,8 @@ class Microphone:
         stream.start()
         while not self._closed:
             block, _ = stream.read(FRAME * rate // RATE)
-            captured_at = time.monotonic() - stream.read_available / rate
-            while self._endings and self._endings[0][0] <= captured_at:
-                played += self._endings.popleft()[1]
+            # The two threads run in fits and starts, but the echo canceller needs a steady count.
+            played = self._handed if self._handed - played > _MAX_LEAD else min(self._handed, played + FRAME)
             mono = block.mean(axis=1).astype(np.int16)
             self._frames.put(Frame(mono if rate == RATE else resampler.resample_chunk(mono), played))
 
@@ -90,18 +101,14 @@ class Microphone:
         """Writes silence between prompts: a device that runs dry clips the start of the next sound."""
         stream = self._speaker
         rate = round(stream.samplerate)
-        step = round(LONGEST_WRITE * rate)
+        resampler = soxr.ResampleStream(RATE, rate, 1, dtype="int16", quality="LQ")
         stream.start()
         while not self._closed:
-            prompt = None if self._prompts.empty() else self._prompts.get()
-            mono = (
-                np.zeros(FRAME * rate // RATE, np.int16) if prompt is None else resample(prompt, RATE, rate)
-            )
-            for start in range(0, len(mono), step):
-                if not self._closed:
-                    stream.write(np.repeat(mono[start : start + step, None], stream.channels, axis=1))
-            if prompt is not None:
-                self._endings.append((time.monotonic() + stream.latency, len(prompt)))
+            sound = self._take(FRAME)
+            mono = np.pad(sound, (0, FRAME - len(sound)))
+            mono = mono if rate == RATE else resampler.resample_chunk(mono)
+            stream.write(np.repeat(mono[:, None], stream.channels, axis=1))
+        time.sleep(stream.latency)  # lets the goodbye sound to its end
 
 
 @contextmanager

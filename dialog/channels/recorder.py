@@ -27,7 +27,7 @@ class Recorder:
             raise InputError(f"cannot record to {path}: {getattr(error, 'strerror', error)}") from None
         self._channel = channel
         self._playing: deque[tuple[Samples, bool]] = deque()  # each prompt, and whether it is secret
-        self._played = 0
+        self._played = self._heard = 0  # to the start of the first of those, and to now
         self._caller, self._system = bytearray(), bytearray()  # not yet written
         self._concealed = False
         self._secret_echo = 0  # for how many more samples a secret prompt may be heard
@@ -41,6 +41,18 @@ class Recorder:
         self._channel.play(samples)
         self._playing.append((np.zeros_like(samples), True))
 
+    def clear(self) -> None:
+        self._channel.clear()
+        if self._playing:
+            prompt, is_secret = self._playing[0]
+            self._system = self._system.ljust(
+                len(self._caller) - 2 * (heard := self._heard - self._played), b"\0"
+            )
+            self._system += prompt[: max(0, heard)].tobytes()
+            self._secret_echo = MAX_DELAY + REVERBERATION if is_secret else self._secret_echo
+            self._played += sum(len(prompt) for prompt, _ in self._playing)
+            self._playing.clear()
+
     def conceal_caller(self, concealed: bool) -> None:
         self._concealed = concealed
 
@@ -48,6 +60,7 @@ class Recorder:
         frame = self._channel.read()
         if frame:
             self._note_caller(frame)
+            self._heard = frame.played
             # A channel tells when a prompt has ended, so it is placed backwards from there.
             while self._playing and frame.played >= self._played + len(self._playing[0][0]):
                 prompt, _ = self._playing.popleft()

@@ -20,6 +20,10 @@ class RecordedCaller:
     def play(self, samples: Samples) -> None:
         self._prompt_lengths.append(len(samples))
 
+    def clear(self) -> None:
+        self._played += sum(self._prompt_lengths)
+        self._prompt_lengths.clear()
+
     def hang_up(self) -> None:
         self._turns = iter(())
 

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from dialog.call.channel import Channel
 from dialog.call.conversation import Conversation
-from dialog.call.loop import CallEvent, run_call
-from dialog.call.prompts import load_recordings
+from dialog.call.events import CallEvent
+from dialog.call.loop import run_call
+from dialog.call.prompts import load_recordings, prepare_prompts
 from dialog.channels.microphone import open_microphone
 from dialog.channels.recorder import Recorder
 from dialog.channels.recordings import RecordedCaller
@@ -33,13 +34,15 @@ def talk(
     engine: str | None = None,
     model: str | None = None,
     device: str = "cpu",
+    voice: str | None = None,
+    half_duplex: bool = False,
     now: datetime | None = None,
     input_device: str | None = None,
     output_device: str | None = None,
 ) -> Generator[CallEvent, None, None]:
     """Runs one call over the microphone and speaker, or with `audio` as the turns: files, or "keys:12#".
 
-    `engine` and `model` replace the flow's.
+    `engine`, `model` and `voice` replace the flow's.
     """
     turns = [_read_turn(str(turn)) for turn in audio]  # a bad file shows before any action has run
     recordings = load_recordings(flow)
@@ -52,7 +55,8 @@ def talk(
     if flow.language_model:
         load_language_model(flow.language_model)  # a broken one shows before the call
     with ExitStack() as stack:
-        voice = stack.enter_context(open_voice(flow.language.tag))
+        speaker = stack.enter_context(open_voice(flow.language.tag, voice or flow.voice))
+        threading.Thread(target=prepare_prompts, args=(flow, speaker), daemon=True).start()
         recognizer = load_recognizer(engine, flow.lexicon, model, device)
         caller = (
             RecordedCaller(turns)
@@ -63,7 +67,7 @@ def talk(
         channel: Channel = caller
         if record:
             channel = stack.enter_context(closing(Recorder(channel, record)))
-        yield from run_call(Conversation(flow, now), channel, recognizer, voice, recordings)
+        yield from run_call(Conversation(flow, now), channel, recognizer, speaker, recordings, half_duplex)
 
 
 def _read_turn(turn: str) -> Samples | str:

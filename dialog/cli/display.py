@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.text import Text
 
 from dialog.call.conversation import Reply
-from dialog.call.loop import CallEvent, Exchange, Hearing
+from dialog.call.events import CallEvent, Exchange, Hearing, Retracted
 from dialog.manager.actions import MASK, Say
 from dialog.manager.events import Heard, HungUp, Keyed, Silence
 
@@ -47,6 +47,8 @@ def _transcript(event: CallEvent) -> Text | None:
         case Heard(text, confidence) if text:
             colour = "green" if confidence >= 0.7 else "yellow"
             return _row("you", "green", text, (f"  {confidence:.0%}", colour))
+        case Retracted():
+            return _row("you", "green", ("(carrying on)", "dim"))
         case Keyed(keys):
             return _row("you", "green", ("(keys)" if keys == MASK else f"({len(keys)} keys)", "dim"))
         case Heard() | Silence() | HungUp():

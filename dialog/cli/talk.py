@@ -13,6 +13,7 @@ from dialog.cli.options import (
     Json,
     Model,
     Now,
+    VoiceName,
     print_json,
     results_only,
 )
@@ -35,13 +36,17 @@ def talk(
     engine: Engine = None,
     model: Model = None,
     device: Device = "cpu",
+    voice: VoiceName = None,
+    half_duplex: Annotated[
+        bool, typer.Option("--half-duplex", help="Speech does not interrupt prompts.")
+    ] = False,
     now: Now = None,
     confirm: Confirm = None,
     initiative: Initiative = None,
     as_json: Json = False,
 ) -> None:
     """Talk to a flow through the microphone and speaker."""
-    from dialog.call.loop import Exchange
+    from dialog.call.events import Exchange
     from dialog.channels import talk as local
     from dialog.cli.display import show_call
     from dialog.flow import load_flow
@@ -56,6 +61,8 @@ def talk(
             engine=engine,
             model=model,
             device=device,
+            voice=voice,
+            half_duplex=half_duplex,
             now=now,
             input_device=input_device,
             output_device=output_device,

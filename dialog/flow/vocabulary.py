@@ -62,6 +62,14 @@ class Vocabulary:
         self.phrases = Grammar(rule for rule in self.readings if rule.document.mode == "voice")
 
     @cached_property
+    def answers(self) -> Grammar:
+        """The phrases of slots and of the flow's commands."""
+        return Grammar(
+            [rule for rule in self.phrases.roots if any(map(_is_answer, self.readings[rule]))]
+            or self.phrases.roots
+        )
+
+    @cached_property
     def grammar(self) -> Grammar:
         """For the recogniser: the phrases in any order, with unknown words between them."""
         return self._loop(())
@@ -83,6 +91,12 @@ class Vocabulary:
         if hesitations := language.words("hesitations"):
             extra = (*extra, language.phrase(hesitations))
         return PhraseLoop(weights | dict.fromkeys(extra, _ANSWER_WEIGHT), _ANSWER_WEIGHT, language.tag)
+
+
+def _is_answer(reading: Reading) -> bool:
+    return isinstance(reading, Form | Command) or (
+        isinstance(reading, SlotPhrase) and reading.kind in ("value", "cue")
+    )
 
 
 def _weight(reading: Reading) -> float:

@@ -17,6 +17,7 @@ class Say:
     audio: Path | None = None  # a recording to play in place of the text
     interruptible: bool = True
     sensitive: bool = False  # for the caller's ears only
+    values_end: int = 0  # where in the text the values that it reads back end
 
     @property
     def shown(self) -> str:
@@ -57,8 +58,10 @@ class Listen:
     timeout: float | None  # seconds of silence, from the end of the prompt
     keys: KeyRules = KeyRules()
     sensitive: bool = False  # what the caller says or keys must not be shown or kept
-    meaning_of: Callable[[str], dict[str, Any]] | None = field(default=None, repr=False, compare=False)
+    meaning_of: Callable[[str], dict[str, Any]] = field(kw_only=True, repr=False, compare=False)
     """What words would mean as the answer, until the next event. Empty for a nomatch."""
+    progress_of: Callable[[str], str] = field(kw_only=True, repr=False, compare=False)
+    """Whether they are a complete answer, an extensible one, an incomplete one, or unknown."""
     dictates: bool = False  # the answer is free speech, so `grammar` is not to be used
     language_model: Path | None = None  # for dictation
 

@@ -8,7 +8,7 @@ from dialog.manager.confirmation import next_question, unread
 from dialog.manager.context import Context
 from dialog.manager.guidance import offer_another_way
 from dialog.manager.keypad import key_rules
-from dialog.manager.preview import meaning_of
+from dialog.manager.preview import meaning_of, progress_of
 from dialog.manager.readback import read_back
 from dialog.manager.state import Question
 from dialog.manager.wording import put, say_as_sentence
@@ -64,6 +64,7 @@ def listen(context: Context, timeout: float | None = None) -> None:
             key_rules(context, question),
             sensitive=_may_hear_secret(context),
             meaning_of=lambda text: meaning_of(text, context, question),
+            progress_of=lambda text: progress_of(text, context, question),
             dictates=context.asks_for_text(question),
             language_model=context.flow.language_model,
         )

@@ -21,6 +21,11 @@ class ClockRead:
 
 
 @dataclass(frozen=True)
+class Interrupted:
+    """The caller cut in before the end of a read-back. Their turn follows."""
+
+
+@dataclass(frozen=True)
 class Heard:
     """Words that were spoken or typed. Speech that the recogniser rejected has no text."""
 
@@ -63,4 +68,4 @@ class Failed:
 
 
 CallerEvent = Heard | Keyed | Silence | HungUp
-Event = Started | ClockRead | CallerEvent | Returned | Failed
+Event = Started | ClockRead | Interrupted | CallerEvent | Returned | Failed

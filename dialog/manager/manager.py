@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from copy import copy
 from functools import cache
 from typing import Any, Self
 
@@ -13,7 +14,18 @@ from dialog.flow import Flow
 from dialog.manager import navigation
 from dialog.manager.actions import MASK, Action, End, Invoke, Listen, Transfer
 from dialog.manager.context import Context
-from dialog.manager.events import ClockRead, Event, Failed, Heard, HungUp, Keyed, Returned, Silence, Started
+from dialog.manager.events import (
+    ClockRead,
+    Event,
+    Failed,
+    Heard,
+    HungUp,
+    Interrupted,
+    Keyed,
+    Returned,
+    Silence,
+    Started,
+)
 from dialog.manager.state import CallState
 from dialog.manager.steps import finish_waiting, run_steps
 from dialog.manager.turns import take_turn
@@ -61,10 +73,12 @@ class Manager:
         state = self.state
         if isinstance(event, ClockRead) or (isinstance(event, Started) and state.phase == "new"):
             state.now = event.now
+        state.turn.missed_readback |= isinstance(event, Interrupted)
         # During a function, a hang-up waits for the result, so that the flow learns what was done.
         state.caller_gone |= isinstance(event, HungUp) and state.phase == "waiting"
         if (type(event).__name__, state.phase) not in _EXPECTED:
             return []
+        self._machine.set_state(state.phase)  # copies share the machine
         self._machine.trigger(type(event).__name__)
         context = Context(self.flow, state, self.vault)
         self._guarded(context, lambda: _react(context, event))
@@ -111,6 +125,12 @@ class Manager:
     def _slots_in_question(self, *kinds: str) -> tuple[str, ...]:
         question = self.state.position.stack[-1].question if self.state.phase == "listening" else None
         return question.slots if question and question.kind in kinds else ()
+
+    def copy(self) -> Self:
+        """A manager that goes its own way from here. It must stay on this thread."""
+        twin = copy(self)
+        twin.state = self.state.copy()
+        return twin
 
     def save(self) -> str:
         """The call's state as JSON."""

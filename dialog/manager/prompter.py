@@ -52,7 +52,9 @@ class Prompter:
     def either(self, options: list[str]) -> str:
         return self.speaker.listing(options, either=True)
 
-    def say(self, text: str, audio: Path | None = None, interruptible: bool = True) -> None:
+    def say(
+        self, text: str, audio: Path | None = None, interruptible: bool = True, values_end: int = 0
+    ) -> None:
         sensitive, self._holds_secret = self._holds_secret, False
         if self._state.caller_gone:
             return
@@ -61,7 +63,8 @@ class Prompter:
             words = words.strip()
             if words or float(pause):
                 words = words if number else words[:1].upper() + words[1:]
-                self._actions.append(Say(words, float(pause), audio, interruptible, sensitive))
+                self._actions.append(Say(words, float(pause), audio, interruptible, sensitive, values_end))
+                values_end = max(0, values_end - len(words))
 
     @contextmanager
     def remembering(self) -> Iterator[None]:

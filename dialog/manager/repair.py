@@ -87,7 +87,7 @@ def obey(context: Context, question: Question, command: Keyword) -> None:
             prompter.tell("hold_on")
             asking.listen(context, HOLD_SECONDS)
         case Keyword.GO_BACK if state.history:
-            state.position, state.repeatable = state.history.pop(), []
+            state.position, state.repeatable = state.history.pop().snapshot(), []
             prompter.tell("go_back")
         case Keyword.GO_BACK:
             prompter.tell("cannot_go_back")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
@@ -162,6 +162,7 @@ class Turn:
     """Values from a command's phrase, for the form that it leads to."""
     typed_ahead: Value = ""
     terminator_may_follow: bool = False
+    missed_readback: bool = False
 
 
 @dataclass
@@ -189,3 +190,9 @@ class CallState:
     caller_gone: bool = False
     hangup_handled: bool = False
     outcome: str | None = None
+
+    def copy(self) -> CallState:
+        position, turn = self.position.snapshot(), deepcopy(self.turn)
+        return replace(
+            self, position=position, turn=turn, history=[*self.history], repeatable=[*self.repeatable]
+        )

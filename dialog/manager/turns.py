@@ -1,5 +1,7 @@
 """One turn of the caller's, from the event to the next question."""
 
+from dataclasses import replace
+
 from dialog.flow.pack import Keyword
 from dialog.manager import asking, navigation, repair
 from dialog.manager.answer import Answer
@@ -21,9 +23,11 @@ MAX_ALTERNATIVES = 20
 def take_turn(context: Context, event: Heard | Keyed | Silence) -> None:
     state, frame, question = context.state, context.frame, context.frame.question
     assert question
-    terminator_may_follow, state.turn = state.turn.terminator_may_follow, Turn()
+    before, state.turn = state.turn, Turn()
+    if before.missed_readback:
+        _unread(context, question)
     if isinstance(event, Keyed):
-        answer = _keyed("".join(event.keys.upper().split()), context, question, terminator_may_follow)
+        answer = _keyed("".join(event.keys.upper().split()), context, question, before.terminator_may_follow)
         if answer is None:
             asking.listen(context)
             return
@@ -35,6 +39,11 @@ def take_turn(context: Context, event: Heard | Keyed | Silence) -> None:
         repair.fail(context, question, "noinput" if isinstance(event, Silence) else "nomatch")
         return
     state.failures = 0
+    if before.missed_readback and answer.verdict and question.kind != "more":
+        answer.verdict = None  # a yes to what was never heard
+        if not answer:
+            asking.ask(context, question)
+            return
     if frame.set_aside:
         if answer.verdict and question.kind == "cancel":
             navigation.raise_event(context, "cancelled")
@@ -44,6 +53,16 @@ def take_turn(context: Context, event: Heard | Keyed | Silence) -> None:
         question, frame.question, frame.set_aside = frame.set_aside, frame.set_aside, None
         answer.verdict = None
     _respond(context, question, answer)
+
+
+def _unread(context: Context, question: Question) -> None:
+    """A read-back that was cut off does not count as heard."""
+    frame = context.frame
+    for name in set(question.carried) & context.fills.keys():
+        context.fills[name] = replace(context.fills[name], status="new")
+    if any(name not in context.form.slots for name in frame.just_read):
+        context.prompter.repeat()  # their form is closed, so no later question will carry them
+    frame.just_read = tuple(name for name in frame.just_read if name not in question.carried)
 
 
 def _respond(context: Context, question: Question, answer: Answer) -> None:

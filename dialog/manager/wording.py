@@ -41,7 +41,7 @@ def put(context: Context, question: Question) -> None:
 
 
 def say_as_sentence(context: Context, text: str) -> None:
-    context.prompter.say(text if not text or text[-1] in ".?!" else f"{text}.")
+    context.prompter.say(text if not text or text[-1] in ".?!" else f"{text}.", values_end=len(text))
 
 
 def _ask_for_yes(context: Context, question: Question) -> None:
@@ -81,7 +81,12 @@ def _ask(context: Context, question: Question) -> None:
         )
     if prompt and implied and not prompt.audio:
         text = _uncapitalised(context, slot, prompter.render(prompter.wording_of(prompt), **names))
-        prompter.say(f"{read_back(context, implied)}, {text}", interruptible=prompt.interruptible)
+        values = read_back(context, implied)
+        end = len(values) + len(text) * (prompt is weaving)
+        prompter.say(f"{values}, {text}", interruptible=prompt.interruptible, values_end=end)
+    elif prompt and prompt is weaving:
+        text = prompter.render(prompter.wording_of(prompt))
+        prompter.say(text, interruptible=prompt.interruptible, values_end=len(text))
     else:
         say_as_sentence(context, read_back(context, implied))
         prompter.speak(prompt, **names)

@@ -9,7 +9,8 @@ from room import Room
 
 from dialog.call import turns
 from dialog.call.conversation import Conversation
-from dialog.call.loop import Exchange, Hearing, run_call
+from dialog.call.events import Exchange, Hearing
+from dialog.call.loop import run_call
 from dialog.flow import load_flow
 from dialog.manager.events import Heard, HungUp, Keyed, Silence
 from dialog.speech.audio import RATE, read_audio
@@ -54,7 +55,7 @@ def yes(corpora):
 def first_turn(events, room):
     """What the caller did, and how long after the first prompt that was decided."""
     event, time = next(pair for pair in events if isinstance(pair[0], Heard | Keyed | Silence | HungUp))
-    return event, time - room.prompts[0][1] / RATE
+    return event, time - room.sounding[0][1] / RATE
 
 
 def test_the_silence_timer_starts_when_playback_ends(call):
@@ -63,7 +64,7 @@ def test_the_silence_timer_starts_when_playback_ends(call):
     assert first_turn(events, room) == (Silence(), pytest.approx(2, abs=0.05))
     assert events[-1][0].reply.ended == "gave_up"
     assert not [event for event, _ in events if isinstance(event, Heard | Hearing)]
-    assert room.clock >= room.prompts[-1][1]  # the goodbye was played to its end
+    assert room.clock >= room.sounding[-1][1]  # the goodbye was played to its end
 
 
 @pytest.mark.parametrize(("echo", "start"), [(0, -0.2), (0.3, 0.1), (0.3, 1.7)])
@@ -72,7 +73,7 @@ def test_a_short_yes_ends_the_turn_after_a_pause(call, yes, echo, start):
     events = call(room)
     heard, time = first_turn(events, room)
     assert heard.text == "yes"
-    assert time == pytest.approx(start + len(yes) / RATE + turns.PAUSE_AFTER_ANSWER, abs=0.2)
+    assert time == pytest.approx(start + len(yes) / RATE + turns.WAITS["complete"], abs=0.2)
     assert events[-1][0].as_json()["values"] == {"ready": True}
 
 
@@ -116,7 +117,7 @@ def test_an_entry_ends_as_soon_as_it_is_whole_or_on_its_own_timer(call, flow, pr
     room = Room([presses])
     event, at = next(pair for pair in call(room, flow) if isinstance(pair[0], Keyed | Silence))
     assert event == Keyed(keys)
-    assert at - room.prompts[flow == CODE][1] / RATE == pytest.approx(time, abs=0.05)
+    assert at - room.sounding[0][1] / RATE == pytest.approx(time, abs=0.05)
 
 
 @pytest.mark.parametrize("first", [[(-0.2, "1232")], [(0.1, "123#2")], [(0.1, "123"), (0.3, "#2")]])
@@ -152,7 +153,7 @@ def test_a_recording_is_played_in_place_of_the_text(call, tmp_path):
     soundfile.write(tmp_path / "chime.flac", np.full((44_100, 2), 0.1), 44_100)
     room = Room()
     call(room, f"flows: {{main: [say: {{text: Welcome to the line., audio: {tmp_path}/chime.flac}}]}}")
-    assert room.prompts == [(0, RATE)]
+    assert room.sounding == [[0, RATE]]
 
 
 @pytest.mark.parametrize("patience", [1, 6])
@@ -160,11 +161,38 @@ def test_a_hang_up_ends_the_call_with_nothing_more_said(call, patience):
     room = Room(patience=patience)
     last = call(room)[-1][0]
     assert isinstance(last, Exchange)
-    assert (last.caller, last.reply.ended, len(room.prompts)) == (HungUp(), "hangup", 1)
+    assert (last.caller, last.reply.ended, len(room.sounding)) == (HungUp(), "hangup", 1)
 
 
 def test_prompts_in_a_row_have_a_pause_between_them(call):
-    alone, after_another = Room(), Room()
+    alone, twice = Room(), Room()
     call(alone, "flows: {main: [say: Goodbye.]}")
-    call(after_another, "flows: {main: [say: Hello., say: Goodbye.]}")
-    assert np.diff(after_another.prompts[1]) - np.diff(alone.prompts[0]) > 0.2 * RATE
+    call(twice, "flows: {main: [say: Goodbye., say: Goodbye.]}")
+    assert twice.sounding[0][1] - 2 * alone.sounding[0][1] > 0.2 * RATE
+
+
+@pytest.mark.parametrize("delay", [0, 0.05, 0.15, 0.4])
+@pytest.mark.parametrize(("echo", "ringing"), [(0.1, 0), (1, 0), (0.5, 0.3)])
+def test_the_system_never_answers_itself(call, echo, delay, ringing):
+    events = call(Room(echo=echo, delay=delay, ringing=ringing, patience=20))
+    assert not [event for event, _ in events if isinstance(event, Heard)]
+
+
+def test_speech_stops_the_prompt_within_a_quarter_of_a_second(call, corpora):
+    word = read_audio(corpora / "speech/commands/audio/yes_6272b231_nohash_1.flac")[round(0.43 * RATE) :]
+    room = Room(script=[(2, word)])
+    assert call(room)[-1][0].reply.values == {"ready": True}
+    assert 2 < room.cleared[0] / RATE < 2.25
+
+
+def test_in_half_duplex_speech_does_not_stop_the_prompt(call, yes):
+    room = Room(script=[(2, yes)], patience=6)
+    assert call(room, "half_duplex: true" + QUESTION)[-1][0].reply.values == {}
+    assert not room.cleared
+
+
+def test_a_hum_does_not_stop_the_prompt(call):
+    time = np.arange(RATE // 2) / RATE
+    room = Room(script=[(1, 3000 * np.sin(2 * np.pi * np.outer(time, [130, 260])).sum(axis=1))], patience=4)
+    assert call(room)[-1][0].reply.values == {}
+    assert not room.cleared

@@ -1,0 +1,37 @@
+"""Tells talk, which should stop a prompt, from a cough or a hum, which should not."""
+
+import numpy as np
+
+from dialog.speech.audio import RATE, Samples
+from dialog.speech.detection import VoiceDetector
+
+_WINDOW = np.hanning(RATE // 10)
+_OPEN_MOUTH = slice(70, 400)  # 700 to 4000 Hz, of which "mm-hm" has almost none
+_MIN_OPENNESS = 0.008
+_STILL_SPEAKING = 0.05  # seconds
+
+
+class Onset:
+    """Follows the caller's voice for a whole turn, also while no recogniser is listening."""
+
+    def __init__(self) -> None:
+        self._detector = VoiceDetector()
+        self._latest = np.zeros(len(_WINDOW))
+        self.is_talking = False
+
+    @property
+    def speech_started(self) -> bool:
+        return self._detector.speech_started
+
+    @property
+    def pause(self) -> float:
+        return self._detector.trailing_silence
+
+    def feed(self, samples: Samples) -> None:
+        self._detector.feed(samples)
+        self._latest = np.concatenate([self._latest, samples])[-len(_WINDOW) :]
+        self.is_talking = self.speech_started and self.pause < _STILL_SPEAKING and self._is_open()
+
+    def _is_open(self) -> bool:
+        power = np.abs(np.fft.rfft((self._latest - self._latest.mean()) * _WINDOW)) ** 2
+        return bool(power[_OPEN_MOUTH].sum() > _MIN_OPENNESS * power.sum())
