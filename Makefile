@@ -15,7 +15,7 @@ chat: $(READY)
 test: $(READY)
 	$(BIN)/pytest -n 2
 
-lint: $(READY)
+lint: .venv/.extras
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -23,4 +23,8 @@ lint: $(READY)
 $(READY): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable .
+	touch $@
+
+.venv/.extras: $(READY) requirements-extras.txt
+	$(BIN)/pip install --quiet --requirement requirements-extras.txt
 	touch $@

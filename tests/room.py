@@ -9,8 +9,9 @@ from dialog.speech.audio import RATE
 class Room:
     """A microphone that hears faint noise, the caller, and the speaker's echo.
 
-    `script` has pairs of a time in seconds and what the caller does then: samples or keys. `replies` has such a
-    list for each time that the speaker falls silent, timed from then. The caller hangs up at `patience` seconds.
+    `script` has pairs of a time in seconds and what the caller does then: samples or keys. `replies` has
+    such a list for each time that the speaker falls silent, timed from then. The caller hangs up at
+    `patience` seconds.
     """
 
     def __init__(self, replies=(), script=(), echo=0.0, delay=0.0, ringing=0.0, patience=120):

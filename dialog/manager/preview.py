@@ -67,7 +67,7 @@ def progress_of(text: str, context: Context, question: Question) -> str:
 
 
 def _progress_of_ending(words: list[str], meant: int, vocabulary: Vocabulary) -> str:
-    """Of the longest ending that starts a phrase. `meant` is how many words there are without the last fillers."""
+    """Of the longest ending that starts a phrase. `meant` counts the words before the last fillers."""
     for end in dict.fromkeys((len(words), meant)):
         # An ending of nothing but fillers counts only if it is all there is, as "can I get a" may be.
         for start in range(max(0, end - _LONGEST_PHRASE), max(1, min(meant, end))):
