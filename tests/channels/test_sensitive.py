@@ -54,7 +54,14 @@ def test_events_the_cache_and_the_recording_hold_no_secret(flow, tmp_path):
         spoken = voice.speak("seven three nine one", sensitive=True)
         room = Room([[(-0.3, spoken)], [(0.2, "7391")], [(2, "1")]], echo=0.5, delay=0.2, patience=25)
         with closing(Recorder(room, tmp_path / "call.wav")) as recorder:
-            events = list(run_call(Conversation(load_flow(flow)), recorder, load_recognizer(), voice))
+            events, secret_starts, unrecorded = [], [], recorder.play_unrecorded
+
+            def play_unrecorded(samples):
+                secret_starts.append(room.clock + len(room._queued))
+                unrecorded(samples)
+
+            recorder.play_unrecorded = play_unrecorded
+            events += run_call(Conversation(load_flow(flow)), recorder, load_recognizer(), voice)
         kept = str([vars(event) for event in events] + [vars(getattr(e, "reply", e)) for e in events])
         kept += str(list(voice._prompts))
     assert not [secret for secret in SECRETS if secret in kept.lower()]
@@ -62,8 +69,9 @@ def test_events_the_cache_and_the_recording_hold_no_secret(flow, tmp_path):
     assert not caller.any()
     said = [event for event in events if hasattr(event, "pause")]
     assert any(say.sensitive for say in said)
-    for say, (start, end) in zip(said, room.prompts, strict=True):
-        assert system[start + RATE // 10 : end - RATE // 10].any() != say.sensitive
+    assert system.any()
+    assert all(not system[start : start + RATE // 2].any() for start in secret_starts)
+    assert secret_starts
 
 
 def test_the_echo_of_a_secret_and_keys_pressed_ahead_are_not_recorded(tmp_path):

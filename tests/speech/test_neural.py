@@ -131,7 +131,14 @@ def test_a_wrong_device_or_model_is_named(recognizer, tmp_path, options, message
 def test_our_parakeet_graph_computes_what_transformers_does(tmp_path, monkeypatch):
     transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
     from dialog.speech.neural.acoustics import load_model
+    from dialog.speech.neural.parakeet_graph import _Graph
 
+    def exact_product(graph, x, weight, bias):
+        return graph.op("Add", graph.op("MatMul", x[0], weight.reshape(len(weight), -1).T.copy()), bias)
+
+    # Without rounding to bytes, which a random model suffers from, so that any difference is a fault.
+    monkeypatch.setattr(_Graph, "quantised", lambda _, x: (x, ""))
+    monkeypatch.setattr(_Graph, "product", exact_product)
     torch.manual_seed(1)
     sizes = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
     encoder = sizes | {"subsampling_conv_channels": 16, "initializer_range": 0.1, "scale_input": False}
@@ -152,5 +159,5 @@ def test_our_parakeet_graph_computes_what_transformers_does(tmp_path, monkeypatc
         expected = (
             reference(torch.from_numpy(model.features(samples)[None])).logits[0].log_softmax(-1).numpy()
         )
-    assert np.abs(model.scores(samples) - expected).mean() < 0.03 * expected.std()
+    assert np.abs(model.scores(samples) - expected).mean() < 0.005 * expected.std()
     assert model.tokens[:2] == ["", " a"]
