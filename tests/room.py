@@ -30,6 +30,8 @@ class Room:
     def play(self, samples):
         if not len(self._queued):
             self.sounding.append([self.clock, self.clock])
+            self._is_answered = False
+        self._last_queued = self.clock
         self._queued = np.concatenate([self._queued, samples])
 
     def clear(self):
@@ -40,14 +42,16 @@ class Room:
         start, self.clock = self.clock, self.clock + FRAME
         if self.clock > len(self._sound):
             return None
+        # The loop keeps two seconds queued, so with less than that the end is known.
+        if 0 < len(self._queued) < 1.9 * RATE and start > self._last_queued and not self._is_answered:
+            self._is_answered = True
+            self._act(next(self._replies, ()), start + len(self._queued))
         sound, self._queued = self._queued[:FRAME], self._queued[FRAME:]
         if len(sound):
             self._played += len(sound)
             self.sounding[-1][1] += len(sound)
             if self._response.any():
                 self._add(start + self._delay, np.convolve(sound, self._response))
-            if not len(self._queued):
-                self._act(next(self._replies, ()), self.sounding[-1][1])
         keys = "".join(keys for at, keys in self._keys if start <= at < self.clock)
         return Frame(self._sound[start : self.clock].clip(-32768, 32767).astype(np.int16), self._played, keys)
 

@@ -55,7 +55,7 @@ def yes(corpora):
 def first_turn(events, room):
     """What the caller did, and how long after the first prompt that was decided."""
     event, time = next(pair for pair in events if isinstance(pair[0], Heard | Keyed | Silence | HungUp))
-    return event, time - room.sounding[0][1] / RATE
+    return event, time - max(end for start, end in room.sounding if start / RATE < time) / RATE
 
 
 def test_the_silence_timer_starts_when_playback_ends(call):
@@ -109,7 +109,7 @@ flows:
         (QUESTION, [(-1, "1#")], "1#", 0),
         (CODE, [(1.5, "1"), (3.5, "2")], "12", 6),
         (CODE, [(0.1, "1"), (0.3, "#")], "1#", 0.3),
-        (CODE, [(-0.2, "1"), (0.3, "2"), (1, "3")], "123", 1),
+        (CODE, [(-0.2, "1"), (0.3, "2"), (1, "3")], "123", 1.2),  # the first key stops the prompt
     ],
     ids=range(5),
 )
@@ -122,7 +122,7 @@ def test_an_entry_ends_as_soon_as_it_is_whole_or_on_its_own_timer(call, flow, pr
 
 @pytest.mark.parametrize("first", [[(-0.2, "1232")], [(0.1, "123#2")], [(0.1, "123"), (0.3, "#2")]])
 def test_keys_beyond_an_entry_begin_the_next_one(call, first):
-    reply = call(Room([first, [(0.5, "5#")]]), CODE)[-1][0].reply
+    reply = call(Room([[*first, (1, "5#")]]), CODE)[-1][0].reply
     assert (reply.values, reply.ended) == ({"code": "123", "count": "25"}, "done")
 
 
@@ -195,4 +195,4 @@ def test_a_hum_does_not_stop_the_prompt(call):
     time = np.arange(RATE // 2) / RATE
     room = Room(script=[(1, 3000 * np.sin(2 * np.pi * np.outer(time, [130, 260])).sum(axis=1))], patience=4)
     assert call(room)[-1][0].reply.values == {}
-    assert not room.cleared
+    assert all(time > 4 * RATE for time in room.cleared)  # by the hang-up
