@@ -67,13 +67,17 @@ class _Call:
         self._exchange: Exchange | None = None  # until its reply is over
         self._asked_from = 0  # sound from before this point of the playback answers nothing
         self._since_turn = 0.0
+        self._missed_readback = self._is_retaken = False
         self._typed_ahead = Frame(_NOTHING, 0)
 
     def run(self) -> Iterator[CallEvent]:
         caller: CallerEvent | None = None
         while True:
             missed_readback = self._playback.stop()
-            yield from self._reply(caller, missed_readback)
+            if not self._is_retaken:  # a turn that is taken again interrupted what its first part did
+                self._missed_readback = missed_readback
+            self._is_retaken = False
+            yield from self._reply(caller, self._missed_readback)
             caller = yield from self._listen()
             if caller is None:
                 return
@@ -133,7 +137,7 @@ class _Call:
     def _read(self) -> Frame | None:
         """The next frame, with only what may be the caller's answer in it."""
         playback, echo = self._playback, self._echo
-        if self._typed_ahead.keys:
+        if self._typed_ahead.keys and playback.is_interruptible:
             typed, self._typed_ahead = self._typed_ahead, Frame(_NOTHING, 0)
             return typed
         may_interrupt, frame = playback.is_interruptible, self._channel.read()
@@ -163,6 +167,7 @@ class _Call:
             return False
         self._playback.stop()
         self._conversation.retract()
+        self._is_retaken = True
         self._turn, self._last_turn, self._exchange = last, None, None
         return True
 

@@ -51,7 +51,8 @@ class Playback:
 
     @property
     def is_interruptible(self) -> bool:
-        return not self._playing or self._playing[0].say.interruptible
+        """An interruption drops all that is queued, so all of it must allow that."""
+        return all(sentence.say.interruptible for sentence in (*self._playing, *self._waiting))
 
     @property
     def holds_values(self) -> bool:

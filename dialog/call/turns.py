@@ -90,7 +90,7 @@ class Turn:
             is_worth_a_try = not self.guess and spoken < _A_WORD_OR_TWO and not self.listen.dictates
             if self._pause >= max(_SHORTEST_PAUSE, 0 if is_worth_a_try else self._wait - _PREPARATION):
                 self._result = self._recognised()
-                self._judge(self._result.text or self.guess)
+                self._judge(self._result.text or self._decoding.partial or self.guess)
                 self._wait = max(self._wait, BEFORE_AN_ACTION * self._prepare(self._result))
         return bool(self._result) and self._pause >= self._wait
 

@@ -9,7 +9,7 @@ from room import Room
 
 from dialog.call import turns
 from dialog.call.conversation import Conversation
-from dialog.call.events import Exchange, Hearing
+from dialog.call.events import Exchange, Hearing, Retracted
 from dialog.call.loop import run_call
 from dialog.flow import load_flow
 from dialog.manager.events import Heard, HungUp, Keyed, Silence
@@ -196,3 +196,29 @@ def test_a_hum_does_not_stop_the_prompt(call):
     room = Room(script=[(1, 3000 * np.sin(2 * np.pi * np.outer(time, [130, 260])).sum(axis=1))], patience=4)
     assert call(room)[-1][0].reply.values == {}
     assert all(time > 4 * RATE for time in room.cleared)  # by the hang-up
+
+
+def test_keys_typed_ahead_wait_for_an_uninterruptible_prompt(call):
+    flow = QUESTION.replace(
+        "- end: answered",
+        "- say: {text: This notice must be heard in full., interruptible: false}\n"
+        '    - form: {slots: {code: {type: digits, length: 2, ask: "Code?"}}}',
+    )
+    last, time = call(Room(script=[(1, "1#42")]), flow)[-1]
+    assert last.reply.values["code"] == "42"
+    assert time > 2.5
+
+
+def test_a_caller_who_carries_on_has_one_turn(call):
+    flow = """
+confirm: none
+flows:
+  main:
+    - form: {slots: {size: {type: [small, large], ask: "Size?"}}}
+    - say: That will be ready in a minute or two, and we will call you when it is.
+"""
+    with open_voice() as voice:
+        small, large = voice.speak("small"), voice.speak("no, large")
+    events = call(Room([[(0.3, small), (0.3 + len(small) / RATE + 0.45, large)]], patience=12), flow)
+    assert any(isinstance(event, Retracted) for event, _ in events)
+    assert events[-1][0].reply.values == {"size": "large"}

@@ -100,6 +100,15 @@ def test_level_digital_silence_and_chunks_change_nothing(recognizer, order):
     assert recognize(grammar, np.zeros(RATE, np.int16), recognizer).status == "noinput"
 
 
+def test_an_unfinished_sentence_still_has_a_guess(recognizer, order):
+    grammar, samples, _ = order
+    roast = next(word for word in recognize(grammar, samples, recognizer).words if word.word == "roast")
+    decoding = recognizer.listen(grammar)
+    decoding.feed(samples[: round(roast.end * RATE)])
+    assert decoding.finish().status == "nomatch"
+    assert grammar.progress(decoding.partial) == "incomplete"
+
+
 def test_speech_outside_the_grammar_is_rejected(recognizer, order):
     assert recognize(load_grammar("builtin:grammar/date"), order[1], recognizer).status == "nomatch"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dialog.errors import InputError
 from dialog.grammar import Grammar
-from dialog.speech.audio import Samples
+from dialog.speech.audio import RATE, Samples
 from dialog.speech.detection import Stretch, VoiceDetector
 from dialog.speech.dictation_ctc import load_language_model, transcribe
 from dialog.speech.lexicon import Lexicon
@@ -20,6 +20,7 @@ from dialog.speech.recognizer import Interpreter, Recognition, dictation_of, int
 
 _KEPT_GRAMMARS = 16
 _PAUSE = 0.2  # seconds, by when the voice detector has passed on all of the speech
+_LONGEST_GUESSED = 10 * RATE  # each guess scores all the speech again
 _NOT_WORTH_A_SECOND_LOOK, _SURE = 0.05, 0.9
 
 
@@ -97,9 +98,10 @@ class NeuralDecoding:
 
     @property
     def partial(self) -> str:
-        if self._result:
-            return self._result.text
-        if self._stretches and self._utterance is None and self.trailing_silence >= _PAUSE:
+        if self._result:  # what was no whole sentence may be the start of one
+            return self._result.text or (self._guess(self._utterance) if self._utterance else "")
+        is_short = 0 < sum(len(stretch.samples) for stretch in self._stretches) <= _LONGEST_GUESSED
+        if is_short and self._utterance is None and self.trailing_silence >= _PAUSE:
             self._partial = self._guess(self._heard())
         return self._partial
 
