@@ -20,7 +20,8 @@ CORPORA = Path(os.environ.get("VOXDIALOG_CORPORA", Path(__file__).parents[2] / "
 SETS = {name: [name] for name in ("coffee", "commands", "digits", "phone-digits", "dates", "letters")}
 SETS["noise"] = ["coffee", "--snr", "6", "9", "12", "15", "18", "21", "24"]
 ENGINES = {
-    "voxdialog": f"{sys.executable} -m dialog",
+    "sphinx": f"{sys.executable} -m dialog",
+    "neural": f"{sys.executable} -m dialog",
     "plain": f"{sys.executable} {CORPORA / 'score/plain_pocketsphinx.py'}",
 }
 BEYOND_PLAIN = {"dates", "letters"}  # it has no built-in grammars, and takes minutes on a loop of letters
@@ -47,8 +48,14 @@ def main() -> None:
     print(f"guessed pronunciations that are exact: {guessed_exactly():.1%}")
     for name in arguments.sets:
         for engine, command in ENGINES.items():
+            options = ["--engine", engine] if engine == "neural" else []
             if engine != "plain" or name not in BEYOND_PLAIN:
-                print(name, engine, score(command, *SETS[name], "--every", arguments.every), flush=True)
+                print(
+                    name,
+                    engine,
+                    score(command, *SETS[name], "--every", arguments.every, *options),
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":
