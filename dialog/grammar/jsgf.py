@@ -41,7 +41,7 @@ def read_phrase(text: str, location: Location) -> Expansion:
 
 @cache
 def _parser() -> Parser:
-    tag = paired_braces(r"[^\\{}]++|\\.") + r"|\{(?:[^\\}]|\\.)*+\}"
+    tag = paired_braces(r"[^\\{}]++|\\.") + r"|\{(?>(?:[^\\}]|\\.)*)\}"
     names = {"TOKENS": "a word", "RULE": "a <rule>", "NAME": "the grammar's name", "STAR": "", "PLUS": ""}
     return Parser("jsgf.lark", tag, _Builder(), ["file", "phrase"], names)
 

@@ -170,7 +170,7 @@ def _own_rule(reference: Reference, document: Document) -> Rule:
 
 def _read_any_syntax(text: str, document: Document) -> None:
     """Each reader is imported when needed, which keeps start-up short."""
-    start = re.sub(r"(?s)\A(?:\s+|//[^\n]*|/\*.*?\*/)*+", "", text)[:200]
+    start = re.sub(r"(?s)\A(?>(?:\s+|//[^\n]*|/\*.*?\*/)*)", "", text)[:200]
     if re.match(r"<(?![^<>\s]+>\s*=)", start):
         from dialog.grammar.grxml import read_grxml
 

@@ -35,9 +35,10 @@ def at(token: lark.Token) -> Location:
 
 def paired_braces(plain: str) -> str:
     """A pattern for a tag with paired braces inside. The standards forbid those, but scripts have them."""
-    pattern = rf"\{{(?:{plain})*+\}}"
+    # Atomic groups throughout the grammars, since `(...)*+` is broken before Python 3.11.5.
+    pattern = rf"\{{(?>(?:{plain})*)\}}"
     for _ in range(6):
-        pattern = rf"\{{(?:{plain}|{pattern})*+\}}"
+        pattern = rf"\{{(?>(?:{plain}|{pattern})*)\}}"
     return pattern
 
 
@@ -90,7 +91,7 @@ class Parser:
         """`tag` is the pattern of a tag. `names` describes the terminals that error messages may suggest."""
         source = Path(__file__).with_name(syntax).read_text(encoding="utf-8")
         source += rf"TAG: /\{{!\{{.*?\}}!\}}|{tag}/s"
-        source += f"\nPLAIN_ALTERNATIVES.2: /(?:{_PLAIN_ALTERNATIVE.pattern})++/"
+        source += f"\nPLAIN_ALTERNATIVES.2: /(?>(?:{_PLAIN_ALTERNATIVE.pattern})+)/"
         self._lark = lark.Lark(source, parser="lalr", start=start, transformer=builder)
         literals = {t.name: f"'{t.pattern.value}'" for t in self._lark.terminals if t.pattern.type == "str"}
         self._names = literals | names
