@@ -44,8 +44,10 @@ def progress_of(text: str, context: Context, question: Question) -> str:
     """
     vocabulary, slot = context.vocabulary, context.asked(question)
     words = [word for word in split_words(text) if word not in vocabulary.language.hesitations]
+    # Whoever is asked for a long number may have been misheard at its start.
+    unknown = "incomplete" if slot and slot.spec.length else "unknown"
     if not words:
-        return "incomplete" if text else "unknown"  # "um" holds the floor
+        return "incomplete" if text else unknown  # "um" holds the floor
     answer, segments = understand(text, 1.0, context, question), segment(" ".join(words), vocabulary)
     if any(isinstance(refusal, TooShortError) for refusal in answer.refusals.values()):
         return "incomplete"
@@ -55,7 +57,7 @@ def progress_of(text: str, context: Context, question: Question) -> str:
         return "complete"  # a yes, a no or a built-in command
     ending = _progress_of_ending(words, meant, vocabulary)
     if ending == "incomplete" or not answer:
-        return ending if ending == "incomplete" else "unknown"
+        return ending if ending == "incomplete" else unknown
     if slot and slot.spec.length and slot.name in answer.values:
         ending = "complete"
     mixed = context.form.initiative == "mixed" and not answer.command
