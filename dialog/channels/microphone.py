@@ -15,7 +15,7 @@ from dialog.errors import InputError
 from dialog.speech.audio import RATE, Samples
 
 # Seconds
-BUFFER = 0.06  # rides out a busy processor
+BUFFER = 0.1  # rides out a busy processor
 MAX_STALL = 10
 _LONGEST_STOP = 2
 

@@ -209,16 +209,9 @@ def test_keys_typed_ahead_wait_for_an_uninterruptible_prompt(call):
     assert time > 2.5
 
 
-def test_a_caller_who_carries_on_has_one_turn(call):
-    flow = """
-confirm: none
-flows:
-  main:
-    - form: {slots: {size: {type: [small, large], ask: "Size?"}}}
-    - say: That will be ready in a minute or two, and we will call you when it is.
-"""
-    with open_voice() as voice:
-        small, large = voice.speak("small"), voice.speak("no, large")
-    events = call(Room([[(0.3, small), (0.3 + len(small) / RATE + 0.45, large)]], patience=12), flow)
-    assert any(isinstance(event, Retracted) for event, _ in events)
-    assert events[-1][0].reply.values == {"size": "large"}
+def test_a_caller_who_carries_on_has_one_turn(call, yes):
+    flow = QUESTION.replace("end: answered", "say: That will be ready in a minute or two.")
+    events = [event for event, _ in call(Room([[(0.3, yes), (1.2, yes)]], patience=15), flow)]
+    assert Retracted() in events
+    turns = [event.caller.text for event in events if isinstance(event, Exchange) and event.caller]
+    assert turns == ["yes yes"]

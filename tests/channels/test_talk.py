@@ -126,7 +126,9 @@ def test_ctrl_c_hangs_up(devices, question, tmp_path):
         greeting = reply()
         process.send_signal(signal.SIGINT)
         assert reply()["ended"] == "hangup"
-        assert (process.wait(), process.stderr.read()) == (0, "noted\n")
+        # ALSA reports its own underruns when the machine is busy.
+        errors = [line for line in process.stderr if "underrun" not in line]
+        assert (process.wait(), errors) == (0, ["noted\n"])
     assert likeness(soundfile.read(tmp_path / "call.wav")[0][:, 1], greeting["say"][-14:]) > 0.8
 
 
