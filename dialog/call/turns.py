@@ -13,7 +13,7 @@ from dialog.speech.audio import RATE, Samples
 from dialog.speech.recognizer import NO_MEANING, Decoding, Interpreter, Recognizer
 
 # Seconds of silence that end a turn, by how far the words so far have got.
-WAITS = {"complete": 0.18, "unknown": 0.3, "extensible": 0.36, "incomplete": 1.7, "dictation": 1.5}
+WAITS = {"complete": 0.2, "unknown": 0.3, "extensible": 0.36, "incomplete": 1.7, "dictation": 1.5}
 BEFORE_AN_ACTION = 0.5  # a reply can be taken back if the caller carries on, but an action cannot
 _SHORTEST_PAUSE = 0.1
 _PREPARATION = 0.15  # the result and the reply are worked out this long before the wait is over
