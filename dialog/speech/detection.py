@@ -134,6 +134,21 @@ class VoiceDetector:
         return Stretch(start, samples, until - self._speech_end in (_PAUSE, _MARGIN_AFTER))
 
 
+class FollowsVoice:
+    """A base for what feeds a detector of its own, and tells others how the speech stands."""
+
+    def __init__(self) -> None:
+        self._detector = VoiceDetector()
+
+    @property
+    def speech_started(self) -> bool:
+        return self._detector.speech_started
+
+    @property
+    def trailing_silence(self) -> float:
+        return self._detector.trailing_silence
+
+
 def _measure(frames: Samples) -> tuple[NDArray[np.float64], list[bool]]:
     """Each frame's band levels in dB, and whether it has a pitch."""
     centred = frames - frames.mean(axis=1, keepdims=True, dtype=np.float32)

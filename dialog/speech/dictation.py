@@ -11,7 +11,7 @@ from pocketsphinx import Decoder
 from dialog.errors import InputError
 from dialog.speech.audio import RATE, Samples
 from dialog.speech.cepstra import FRAME_STEP, FrontEnd
-from dialog.speech.detection import Stretch, VoiceDetector
+from dialog.speech.detection import FollowsVoice, Stretch
 from dialog.speech.dictation_model import load_language_model
 from dialog.speech.lexicon import Lexicon
 from dialog.speech.recognizer import Recognition, Word, dictation_of
@@ -30,23 +30,16 @@ def start_dictation(lexicon: Lexicon, language_model: Path | None) -> "Dictation
     return Dictation(idle.pop() if idle else _new_decoder(lexicon, language_model), idle)
 
 
-class Dictation:
+class Dictation(FollowsVoice):
     def __init__(self, decoder: Decoder, idle: list[Decoder]) -> None:
         """The decoder joins the `idle` ones when the turn is finished."""
+        super().__init__()
         self._decoder, self._idle = decoder, idle
-        self._detector, self._front_end = VoiceDetector(), FrontEnd()
+        self._front_end = FrontEnd()
         self._batch: list[Samples] = []
         self._times: list[int] = []  # where each frame that was kept lies in the audio
         self._result: Recognition | None = None
         decoder.start_utt()
-
-    @property
-    def speech_started(self) -> bool:
-        return self._detector.speech_started
-
-    @property
-    def trailing_silence(self) -> float:
-        return self._detector.trailing_silence
 
     @property
     def partial(self) -> str:

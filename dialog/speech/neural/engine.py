@@ -7,7 +7,7 @@ from pathlib import Path
 from dialog.errors import InputError
 from dialog.grammar import Grammar
 from dialog.speech.audio import RATE, Samples
-from dialog.speech.detection import Stretch, VoiceDetector
+from dialog.speech.detection import FollowsVoice, Stretch
 from dialog.speech.dictation_ctc import load_language_model, transcribe
 from dialog.speech.lexicon import Lexicon
 from dialog.speech.neural.acoustics import DEFAULT_MODEL, AcousticModel, load_model
@@ -74,27 +74,19 @@ class NeuralRecognizer:
         return Search(LetterGraph(grammar.word_graph, speller, self._model.tokens), self._model)
 
 
-class NeuralDecoding:
+class NeuralDecoding(FollowsVoice):
     def __init__(
         self,
         model: AcousticModel,
         guess: Callable[[Utterance], str],
         conclude: Callable[[Utterance], Recognition],
     ) -> None:
+        super().__init__()
         self._model, self._guess, self._conclude = model, guess, conclude
-        self._detector = VoiceDetector()
         self._stretches: list[Stretch] = []
         self._utterance: Utterance | None = None  # while it holds all the stretches
         self._partial = ""
         self._result: Recognition | None = None
-
-    @property
-    def speech_started(self) -> bool:
-        return self._detector.speech_started
-
-    @property
-    def trailing_silence(self) -> float:
-        return self._detector.trailing_silence
 
     @property
     def partial(self) -> str:

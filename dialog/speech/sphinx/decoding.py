@@ -5,7 +5,7 @@ from threadpoolctl import ThreadpoolController
 
 from dialog.speech.audio import RATE, Samples
 from dialog.speech.cepstra import FRAME_STEP, FrontEnd, is_telephone_band
-from dialog.speech.detection import Stretch, VoiceDetector
+from dialog.speech.detection import FollowsVoice, Stretch
 from dialog.speech.recognizer import Interpreter, Recognition, Word, recognition_of
 from dialog.speech.sphinx.confidence import Evidence, gather_evidence
 from dialog.speech.sphinx.model import Floats
@@ -19,27 +19,19 @@ _HOPELESS, _SURE = 0.02, 0.95  # confidences between these earn a second search
 _THREADS = ThreadpoolController()  # on matrices this small, more than one would only spin
 
 
-class SphinxDecoding:
+class SphinxDecoding(FollowsVoice):
     def __init__(self, network: Network, interpret: Interpreter) -> None:
+        super().__init__()
         self.evidence: Evidence | None = None
         """What the finished turn's confidence rests on."""
         self._network, self._interpret = network, interpret
         self._search = Search(network)
-        self._detector = VoiceDetector()
         self._front_end = FrontEnd()
         self._batch: list[Samples] = []
         self._times: list[int] = []  # where each frame that was kept lies in the audio
         self._telephone = False
         self._unscored = np.zeros((0, 0))  # cepstra that wait for those after them
         self._result: Recognition | None = None
-
-    @property
-    def speech_started(self) -> bool:
-        return self._detector.speech_started
-
-    @property
-    def trailing_silence(self) -> float:
-        return self._detector.trailing_silence
 
     @property
     def partial(self) -> str:
